@@ -1,0 +1,31 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: setup demo test format check-blocks bench
+
+setup: .venv/.installed
+
+.venv/.installed: pyproject.toml requirements-dev.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --requirement requirements-dev.txt --editable .
+	touch $@
+
+demo: setup
+	@PATH="$(CURDIR)/$(BIN):$$PATH" sh examples/demo.sh
+
+test: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n 2
+
+format: setup
+	$(BIN)/ruff check --fix-only .
+	$(BIN)/ruff format .
+
+# DATA is a folder of the authors' L_k files: pairs named like L4_src.txt and L4_tgt.txt.
+check-blocks: setup
+	$(BIN)/python benchmarks/check_blocks.py "$(DATA)"
+
+bench: setup
+	$(BIN)/python benchmarks/programs.py $(ARGS)
