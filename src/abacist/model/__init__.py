@@ -1,0 +1,1 @@
+"""Transformers as data, and the engine that runs them. Nothing here knows a task or a construction."""

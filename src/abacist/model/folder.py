@@ -1,0 +1,108 @@
+"""The model folder: config.json and model.safetensors."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import safetensors.numpy
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from safetensors import SafetensorError
+
+from abacist import files
+from abacist.errors import AbacistError, shorten
+from abacist.model.model import Arithmetic, Model
+from abacist.model.network import Network, map_tensors, named_tensors
+from abacist.words import Array
+
+FORMAT_VERSION = 1
+WEIGHTS = "model.safetensors"
+
+
+class _Config(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+    format: Literal["abacist"]
+    format_version: Literal[1]
+    arithmetic: Annotated[Arithmetic, Field(discriminator="kind")]
+    max_length: int | None
+    interface: dict[str, Any]
+    directions: tuple[str, ...]
+    network: Network[str]
+    abacist_files: dict[str, str] = {}
+
+
+def save(model: Model, folder: Path) -> None:
+    config = {
+        "format": "abacist",
+        "format_version": FORMAT_VERSION,
+        "arithmetic": asdict(model.arithmetic),
+        "max_length": model.max_length,
+        "interface": dict(model.interface),
+        "directions": model.directions,
+        "network": asdict(map_tensors(model.network, lambda name, _: name)),
+    }
+    files.write_folder(folder, config, {WEIGHTS: pack(named_tensors(model.network))})
+
+
+def pack(tensors: dict[str, Array]) -> bytes:
+    contiguous = {name: tensor.astype(tensor.dtype, order="C", copy=False) for name, tensor in tensors.items()}
+    return safetensors.numpy.save(contiguous, metadata={"format": "pt"})
+
+
+def load(folder: Path) -> Model:
+    if not (folder / files.CONFIG).is_file():
+        raise AbacistError(f"{folder} is not a model folder: it has no {files.CONFIG}.")
+    text = files.read_text(folder / files.CONFIG)
+    _check_format(folder, text)
+    try:
+        config = _Config.model_validate_json(text)
+        tensors = _read_tensors(folder / WEIGHTS, set(named_tensors(config.network).values()))
+        network = map_tensors(config.network, lambda _, name: tensors[name])
+        return Model(network, config.arithmetic, config.interface, config.directions, config.max_length)
+    except ValidationError as error:
+        raise damaged(folder, f"{files.CONFIG}: {first_problem(error)}") from None
+    except AbacistError as error:
+        raise damaged(folder, str(error)) from None
+
+
+def damaged(folder: Path | str, cause: str) -> AbacistError:
+    return AbacistError(f"the model in {folder} is damaged: {cause.rstrip('.')}. Restore it or build it again.")
+
+
+def first_problem(error: ValidationError) -> str:
+    problem = error.errors()[0]
+    place = ".".join(map(str, problem["loc"]))
+    return f"{shorten(place)}{place and ': '}{problem['msg'].removeprefix('Value error, ')}"
+
+
+def _check_format(folder: Path, text: str) -> None:
+    try:
+        config = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise damaged(folder, f"{files.CONFIG} is not JSON ({error})") from None
+    if not isinstance(config, dict):
+        raise damaged(folder, f"{files.CONFIG} is not a JSON object")
+    if "model_type" in config:
+        raise AbacistError(
+            f"{folder} is a Hugging Face checkpoint, which is for other tools and is not a source. "
+            "Compile without --format hf to get a model that Abacist runs."
+        )
+    version = config.get("format_version")
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        raise AbacistError(
+            f"the model in {folder} has format version {version}, which is newer than this Abacist "
+            f"reads ({FORMAT_VERSION}). Upgrade Abacist."
+        )
+
+
+def _read_tensors(path: Path, names: set[str]) -> dict[str, Array]:
+    if not path.is_file():
+        raise AbacistError(f"{path.name} is missing")
+    try:
+        tensors = safetensors.numpy.load_file(path)
+    except (SafetensorError, TypeError, AttributeError) as error:  # the last two: a dtype that NumPy lacks
+        raise AbacistError(f"{path.name} cannot be read ({error})") from None
+    if odd := names ^ tensors.keys():
+        raise AbacistError(f"{path.name} {'lacks the' if min(odd) in names else 'has an extra'} tensor {min(odd)}")
+    return tensors
