@@ -1,0 +1,3 @@
+from abacist.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Questions about sources: whether two of them agree, and where they do not."""

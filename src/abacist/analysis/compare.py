@@ -1,0 +1,145 @@
+"""Compares two sources on the words that both speak of."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import count
+from typing import Literal
+
+import numpy as np
+
+from abacist.analysis.shrink import shrink
+from abacist.analysis.steer import boundary_words
+from abacist.errors import AbacistError, plural, shorten
+from abacist.sources import Domain, ProgramSource, Source
+from abacist.words import Alphabet, Array, Words
+
+POSITIONS = 600_000
+"""About how many symbols each of the two stages reads, for small sources and an effort of 1."""
+ROUNDS = 24
+SMALL_COST = 1_000
+"""Sources that cost more than this get a smaller search, down to a twentieth."""
+
+
+@dataclass(frozen=True, repr=False)
+class Comparison:
+    """`proved` holds on the whole domain; `tested` only on the words that were tried."""
+
+    verdict: Literal["proved", "tested", "differ"]
+    sources: tuple[str, str]
+    domain: str
+    evidence: str
+    counterexample: str | None = None
+    results: tuple[bool | int, bool | int] | None = None
+    """What each source says of the counterexample."""
+    words: int = 0
+    longest: int = 0
+
+    def __bool__(self) -> bool:
+        return self.verdict != "differ"
+
+    def __repr__(self) -> str:
+        return f"{self.verdict}: {self.evidence}\ndomain: {self.domain}"
+
+
+def compare(a: Source, b: Source, seed: int = 0, effort: float = 1.0) -> Comparison:
+    """All short words, then long words steered to the boundary of each comparison."""
+    if a.is_count != b.is_count:
+        counter, other = (a, b) if a.is_count else (b, a)
+        raise AbacistError(f"{counter.name} gives a count and {other.name} true or false: they cannot be compared.")
+    if seed < 0 or not 0 < effort <= 1000:
+        raise AbacistError("the seed must not be negative, and the effort must be above 0 and at most 1,000.")
+    trial = _Trial(a, b)
+    if isinstance(a, ProgramSource) and isinstance(b, ProgramSource) and a.program.result is b.program.result:
+        return trial.outcome("proved", "both are the same formula")
+    share = max(0.05, min(1, SMALL_COST / (a.cost + b.cost)))
+    positions = int(POSITIONS * share * effort)
+    covered = -1
+    for covered, batch in _short_words(trial.domain, positions):  # noqa: B007
+        if (word := trial.shortest_difference(batch)) is not None:
+            return trial.difference(word)
+    if covered == trial.domain.max_length:
+        return trial.outcome("proved", f"they agree on all {plural(trial.words, 'word')} of the domain")
+    short = trial.words
+    guides = list({guide.result: guide for s in (a, b, *trial.domain.promises) if (guide := s.guide)}.values())
+    longest = min(int(2 * positions * share) + 2_000, trial.domain.max_length or 10**18)
+    rounds = max(2, int(ROUNDS * max(share, 0.25) * effort))
+    rng = np.random.default_rng(seed)
+    for batch in boundary_words(guides, trial.domain.alphabet, longest, positions, rounds, rng):
+        if (word := trial.shortest_difference(batch)) is not None:
+            return trial.difference(shrink(word, trial.shortest_difference, 30 * positions))
+    return trial.outcome(
+        "tested",
+        f"no difference on all {plural(short, 'word')} up to length {covered}, or on {trial.words - short:,} "
+        f"steered and random words of up to {trial.longest:,} symbols. This is not a proof.",
+    )
+
+
+class _Trial:
+    """Runs both sources on batches, and keeps count."""
+
+    def __init__(self, a: Source, b: Source) -> None:
+        self.sources = a, b
+        self.domain, self.described = _common_domain(a, b)
+        self.words = self.longest = 0
+
+    def shortest_difference(self, batch: Words) -> Array | None:
+        """Where both sources are causal, every prefix is compared too."""
+        a, b = self.sources
+        first, second = (self.domain.alphabet.translate(batch, source.domain.alphabet) for source in (a, b))
+        meant = self.domain.keeps_promises(batch)
+        if a.causal and b.causal:
+            places = np.flatnonzero((a.values(first) != b.values(second)) & meant)
+            compared = np.add.reduceat(meant, batch.starts[:-1], dtype=np.int64) - 1
+        else:
+            places = batch.ends[(a.final_values(first) != b.final_values(second)) & meant[batch.ends]]
+            compared = batch.lengths * meant[batch.ends]
+        self.words += int(meant[batch.ends].sum())
+        self.longest = max(self.longest, int(compared.max(initial=0)))
+        if not len(places):
+            return None
+        starts = batch.starts[batch.starts.searchsorted(places, side="right") - 1]
+        best = int((places - starts).argmin())
+        return batch.ids[starts[best] + 1 : places[best] + 1]
+
+    def difference(self, word: Array) -> Comparison:
+        a, b = self.sources
+        symbols = [self.domain.alphabet.symbols[i - 1] for i in word.tolist()]
+        text = ("" if a.domain.alphabet.by_character and b.domain.alphabet.by_character else " ").join(symbols)
+        results = a.result(symbols), b.result(symbols)
+        shown = f"{shorten(text, 200)!r} ({plural(len(word), 'symbol')})" if text else "the empty word"
+        evidence = f"on {shown}, {a.name} gives {str(results[0]).lower()} and {b.name} gives {str(results[1]).lower()}"
+        return Comparison("differ", (a.name, b.name), self.described, evidence, text, results, self.words, self.longest)
+
+    def outcome(self, verdict: Literal["proved", "tested"], evidence: str) -> Comparison:
+        names = self.sources[0].name, self.sources[1].name
+        return Comparison(verdict, names, self.described, evidence, words=self.words, longest=self.longest)
+
+
+def _common_domain(a: Source, b: Source) -> tuple[Domain, str]:
+    """The domain to search, in which one fresh symbol stands for all other tokens, and its description."""
+    first, second = a.domain.alphabet, b.domain.alphabet
+    symbols = tuple(
+        symbol
+        for symbol in dict.fromkeys(first.symbols + second.symbols)
+        if all(alphabet.open or symbol in alphabet.ids for alphabet in (first, second))
+    )
+    is_open = first.open and second.open
+    low = max(a.domain.min_length, b.domain.min_length)
+    high = min((s.domain.max_length for s in (a, b) if s.domain.max_length is not None), default=None)
+    if not (symbols or is_open) or (high is not None and low > high):
+        raise AbacistError(f"there are no words to compare on: {a.name} reads {a.domain}; {b.name} reads {b.domain}.")
+    promises = tuple({p.program.result: p for p in a.domain.promises + b.domain.promises}.values())
+    stand_in = next(c for c in map(chr, count(ord("x"))) if c.isalpha() and c not in symbols)
+    searched = Alphabet(symbols + (stand_in,) * is_open)
+    return Domain(searched, low, high, promises), str(Domain(Alphabet(symbols, is_open), low, high, promises))
+
+
+def _short_words(domain: Domain, positions: int) -> Iterator[tuple[int, Words]]:
+    """Every word of each length in turn, for as many lengths as fit in `positions`."""
+    size = len(domain.alphabet.symbols)
+    for length in range(domain.min_length, min(64, 64 if domain.max_length is None else domain.max_length) + 1):
+        positions -= size**length * (length + 1)
+        if positions < 0 and length > 1:
+            return
+        digits = np.arange(size**length)[:, None] // size ** np.arange(length)[::-1] % size
+        yield length, Words.from_rows((digits + 1).astype(np.min_scalar_type(size + 1)))

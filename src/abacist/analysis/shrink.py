@@ -1,0 +1,41 @@
+"""Makes a word shorter while it keeps a property."""
+
+from collections.abc import Callable, Iterator
+from itertools import combinations, islice
+
+import numpy as np
+
+from abacist.words import Array, Words
+
+_BATCH = 1 << 18
+
+
+def shrink(word: Array, shortest: Callable[[Words], Array | None], positions: int) -> Array:
+    """`shortest` gives the shortest word or prefix of a batch with the property. About `positions` are tried."""
+    size = len(word) // 2
+    while size and positions > 0:
+        batch = Words.join(islice(_candidates(word, size), max(8, _BATCH // len(word))))
+        positions -= len(batch.ids)
+        found = shortest(batch)
+        if found is None:
+            size //= 2
+        else:
+            word, size = found, min(2 * size, max(len(found) // 2, len(found) > 0))
+    return word
+
+
+def _candidates(word: Array, size: int) -> Iterator[Array]:
+    """Words with about `size` symbols fewer. Balanced deletions come first, since they keep equal counts equal."""
+    cuts = np.flatnonzero(np.append(True, word[1:] != word[:-1]))
+    runs = np.diff(np.append(cuts, len(word)))
+    if (runs > size).any():
+        yield np.repeat(word[cuts], np.where(runs > size, runs - size, runs))
+    places = [np.flatnonzero(word == symbol) for symbol in np.unique(word)[:6]]
+    for number in range(len(places), 0, -1):
+        for chosen in combinations(places, number):
+            yield np.delete(word, np.concatenate([where[:size] for where in chosen]))
+            yield np.delete(word, np.concatenate([where[-size:] for where in chosen]))
+    for start in range(0, len(word), size):
+        yield np.delete(word, slice(start, start + size))
+    for first, second in combinations(range(0, len(word), size), 2):
+        yield np.delete(word, np.r_[first : first + size, second : min(second + size, len(word))])

@@ -1,0 +1,61 @@
+"""The `abacist` command. Each command parses, calls the library and prints."""
+
+import os
+import signal
+import sys
+from typing import Annotated
+
+import typer
+
+import abacist
+from abacist.cli import commands, run
+from abacist.errors import AbacistError
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+for command in (run.run, commands.info, commands.compile, commands.verify):
+    app.command()(command)
+
+
+def _version(wanted: bool) -> None:
+    if wanted:
+        print(f"abacist {abacist.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_version, help="Print the version.")] = False,
+) -> None:
+    """A workbench for what transformers can compute.
+
+    A SOURCE is a .cr file, a built-in name (see `abacist info`), cr:TEXT, or a model folder.
+    """
+
+
+def main() -> None:
+    """Exit with 0 when done, 1 for a difference, and 2 for bad input or a limit passed."""
+    if hasattr(signal, "SIGPIPE"):  # stop quietly when the reader has had enough, as other filters do
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")  # type: ignore[union-attr]
+    try:
+        try:
+            app(prog_name="abacist")
+        finally:
+            _flush()
+    except (AbacistError, OSError, MemoryError) as error:
+        print(f"error: {_cause(error)}", file=sys.stderr)
+        sys.exit(2)
+
+
+def _flush() -> None:
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python tries again as it exits
+        raise
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, OSError):
+        return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}."
+    return "out of memory. Try a smaller input." if isinstance(error, MemoryError) else str(error)

@@ -1,0 +1,115 @@
+"""`run`: words in, one line out for each."""
+
+import json
+import sys
+from collections.abc import Callable, Iterable
+from itertools import pairwise
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+import typer
+
+import abacist
+from abacist import files
+from abacist.cli.options import JsonOption, SourceArgument
+from abacist.errors import AbacistError, plural
+from abacist.sources import Source
+from abacist.words import Array, WordError, Words, read_words
+
+
+def run(
+    source: SourceArgument,
+    words: Annotated[list[str] | None, typer.Argument(metavar="[WORD]...", help='As in aab or "a a b".')] = None,
+    input_file: Annotated[
+        str | None, typer.Option("--input", metavar="FILE", help="Words, one to a line. - is standard input.")
+    ] = None,
+    prefixes: Annotated[bool, typer.Option("--prefixes", help="Print the value at each position.")] = False,
+    trace: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="Write every named value by position: .html for a page, - to print."),
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Print the result for each word, a tab, and the word."""
+    loaded = abacist.load(source)
+    lines, locate = _gather(words or [], input_file)
+    try:
+        batch = loaded.encode(lines)
+    except WordError as error:
+        raise AbacistError(f"{locate(error.index)}: {error}") from None
+    values = loaded.values(batch) if prefixes else None
+    results = loaded.final_values(batch) if values is None else values[batch.ends]
+    traced = abacist.trace(loaded, lines) if trace else None
+    if traced and trace and trace != "-":
+        traced.save(trace)
+    _note_broken_promises(loaded, batch, locate)
+    if as_json:
+        _print(_json_lines(_tidy(lines), batch, results, values))
+    else:
+        _print(map("\t".join, zip(_texts(batch, results, values), _tidy(lines), strict=True)))
+    if trace == "-":
+        print(f"\n{traced}")
+
+
+def _gather(words: list[str], input_file: str | None) -> tuple[list[str], Callable[[int], str]]:
+    """All the words, and a function that says where one of them came from."""
+    if input_file is None:
+        if not words:
+            raise AbacistError('no words were given. Add some ("" is the empty word), or use --input FILE.')
+        return words, lambda index: f"word {index + 1}"
+    origin = "standard input" if input_file == "-" else input_file
+    text = files.decode(sys.stdin.buffer.read(), origin) if input_file == "-" else files.read_text(Path(input_file))
+    lines, numbers = read_words(text)
+    return (words + lines, lambda i: f"word {i + 1}" if i < len(words) else f"{origin}:{numbers[i - len(words)]}")
+
+
+def _note_broken_promises(source: Source, batch: Words, locate: Callable[[int], str]) -> None:
+    if source.domain.promises and len(broken := np.flatnonzero(~source.domain.keeps_promises(batch)[batch.ends])):
+        print(
+            f"note: {source.name} speaks only of {source.domain}. Its result stands for nothing on "
+            f"{plural(len(broken), 'word')} here, starting with {locate(int(broken[0]))}.",
+            file=sys.stderr,
+        )
+
+
+def _tidy(lines: list[str]) -> list[str]:
+    """Words with single spaces between their symbols, so that each output line has one tab."""
+    text = "\n".join(["", *lines, ""])
+    if text.isascii() and text.count("\n") == len(lines) + 1:
+        codes = np.frombuffer(text.encode(), np.uint8)
+        spaces, blanks = codes == ord(" "), codes <= ord(" ")
+        stray = (spaces[1:] & blanks[:-1]).any() or (blanks[1:] & spaces[:-1]).any()
+        if not stray and np.count_nonzero(codes < ord(" ")) == len(lines) + 1:
+            return lines
+    return [" ".join(line.split()) for line in lines]
+
+
+def _texts(batch: Words, results: Array, values: Array | None) -> Iterable[str]:
+    if values is None:
+        return map(("false", "true").__getitem__ if results.dtype == bool else str, results.tolist())
+    if values.dtype != bool:
+        return (",".join(map(str, row)) for row in _rows(batch, values))
+    digits = values.view(np.uint8) + ord("0")
+    digits[batch.starts[:-1]] = ord("\n")
+    return digits.tobytes().decode().split("\n")[1:]
+
+
+def _json_lines(lines: list[str], batch: Words, results: Array, values: Array | None) -> Iterable[str]:
+    heads = (
+        f'{{"result": {result}, "word": {json.dumps(line)}'
+        for result, line in zip(_texts(batch, results, None), lines, strict=True)
+    )
+    if values is None:
+        return (head + "}" for head in heads)
+    rows = _rows(batch, values.view(np.uint8) if values.dtype == bool else values)
+    return (f'{head}, "prefixes": {row}}}' for head, row in zip(heads, rows, strict=True))
+
+
+def _rows(batch: Words, values: Array) -> Iterable[list[int]]:
+    return (values[start + 1 : stop].tolist() for start, stop in pairwise(batch.starts.tolist()))
+
+
+def _print(lines: Iterable[str]) -> None:
+    if text := "\n".join(lines):
+        print(text)

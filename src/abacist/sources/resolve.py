@@ -1,0 +1,77 @@
+"""From what a user types to a source."""
+
+import os
+from pathlib import Path
+
+from abacist import files
+from abacist.errors import AbacistError, shorten
+from abacist.logic import Expr, Program, parse
+from abacist.logic.builtins import DESCRIPTIONS, builtin
+from abacist.model.model import Model
+from abacist.sources.base import Source
+from abacist.sources.program import ProgramSource
+from abacist.sources.transformer import Recogniser, Transformer
+
+SourceLike = str | os.PathLike[str] | Source | Program | Expr | Model
+
+_INTERFACES: dict[str, type[Transformer]] = {"recogniser": Recogniser}
+
+
+def load(source: SourceLike) -> Source:
+    """A `.cr` file, a built-in name, `cr:TEXT`, a model folder, or any of these already in memory.
+
+    A built-in name wins over a file or folder of that name, which `./name` reaches.
+    """
+    match source:
+        case Source():
+            return source
+        case Program():
+            return ProgramSource(source)
+        case Expr():
+            return ProgramSource(Program.of(source))
+        case Model():
+            return _pair(source, "model")
+        case str() if source.startswith("cr:"):
+            text = source.removeprefix("cr:")
+            return ProgramSource(parse(text, "cr"), "cr:" + shorten(" ".join(text.split()), 40))
+        case str() if found := builtin(source):
+            return ProgramSource(found[0], source, promise=found[1])
+        case str() | os.PathLike():
+            return _from_path(os.fspath(source))
+    raise AbacistError(f"a source is a name, a path, a program or a model, not {shorten(repr(source))}.")
+
+
+def _from_path(name: str) -> Source:
+    if os.path.isdir(name):  # noqa: PTH112 (Path.is_dir raises on text too long for a file name)
+        return _from_folder(Path(name))
+    if os.path.exists(name):  # noqa: PTH110
+        if name.endswith((".safetensors", files.CONFIG)):
+            raise AbacistError(f"{name} is part of a model. Name its folder: {Path(name).parent}")
+        return ProgramSource(parse(files.read_text(Path(name)), name), name)
+    from difflib import get_close_matches
+
+    close = get_close_matches(name[:100], DESCRIPTIONS, n=1)
+    if "=" in name:
+        hint = "To give a program as text, put cr: before it."
+    elif name.startswith("blocks-"):
+        hint = "Write a number for K, as in blocks-3 or blocks-3-next."
+    else:
+        hint = f"Did you mean {close[0]}?" if close else "`abacist info` lists the built-ins."
+    raise AbacistError(f"{shorten(name, 200)!r} is not a file, a model folder or a built-in. {hint}")
+
+
+def _from_folder(path: Path) -> Transformer:
+    from abacist.model import folder
+
+    model = folder.load(path)
+    try:
+        return _pair(model, str(path))
+    except AbacistError as error:
+        raise folder.damaged(path, str(error)) from None
+
+
+def _pair(model: Model, name: str) -> Transformer:
+    kind = str(model.interface.get("kind"))
+    if kind not in _INTERFACES:
+        raise AbacistError(f"its interface is of the unknown kind {shorten(kind)!r}.")
+    return _INTERFACES[kind](model, name)

@@ -1,0 +1,93 @@
+"""Exports, loaded by the real transformers library with no code of ours."""
+
+import json
+import random
+
+import pytest
+import reference
+import torch
+from generators import all_words, random_program, random_words
+from transformers import AutoModelForCausalLM, AutoTokenizer
+
+import abacist
+
+
+def export(source, path, attention="sdpa", dtype="auto"):
+    compiled = abacist.compile(source, path, format="hf", check=False)
+    model = AutoModelForCausalLM.from_pretrained(path, attn_implementation=attention, dtype=dtype)
+    return compiled, model, AutoTokenizer.from_pretrained(path)
+
+
+def verdicts(model, tokenizer, words):
+    """For each word, the answer at BOS and after each symbol."""
+    inputs = tokenizer([" ".join(word) for word in words], return_tensors="pt", padding=True)
+    with torch.no_grad():
+        best = model(**inputs).logits.argmax(-1)
+    meaning = {"<accept>": True, "<reject>": False}
+    rows = zip(best, inputs.attention_mask.bool(), strict=True)
+    return [[meaning[token] for token in tokenizer.convert_ids_to_tokens(row[mask])] for row, mask in rows]
+
+
+def expected(source, words):
+    loaded = abacist.load(source)
+    return [[loaded.accepts(""), *loaded.prefixes(word).tolist()] for word in words]
+
+
+@pytest.mark.parametrize("attention", ["sdpa", "eager"])
+@pytest.mark.parametrize("name", ["dyck1", "anbncn", "blocks-4", "last-a"])
+def test_builtins(name, attention, tmp_path):
+    _, model, tokenizer = export(name, tmp_path, attention)
+    words = all_words(abacist.load(name).domain.alphabet.symbols, 6)
+    assert verdicts(model, tokenizer, words) == expected(name, words)
+    tokenizer.padding_side = "left"
+    assert verdicts(model, tokenizer, words[:40]) == expected(name, words[:40])
+
+
+@pytest.mark.parametrize("attention", ["sdpa", "eager"])
+def test_random_programs(attention, tmp_path):
+    rng = random.Random(attention)
+    for index in range(15):
+        program = random_program(rng, largest=rng.choice([5, 10**6]))
+        _, model, tokenizer = export(program, tmp_path / str(index), attention)
+        words = random_words(rng, "abc" if program.declared else "abcx")
+        got = [row[len(row) > 1 :] for row in verdicts(model, tokenizer, words)]
+        assert got == [reference.evaluate(program.result, word) for word in words], str(program)
+
+
+@pytest.mark.parametrize(("attention", "dtype"), [("eager", "float32"), ("sdpa", "float32"), ("sdpa", "float64")])
+def test_long_words(attention, dtype, tmp_path):
+    compiled, model, tokenizer = export("dyck1", tmp_path, attention, dtype)
+    half = compiled.guarantee["exact_length_any_attention"] // 2 if attention == "eager" else 4096
+    assert half > 1000
+    for word in ("(" * half + ")" * half, "()" * (half - 1) + ")("):
+        assert verdicts(model, tokenizer, [word]) == expected("dyck1", [word])
+
+
+def test_directions_name_the_hidden_state(tmp_path):
+    _, model, tokenizer = export("dyck1", tmp_path)
+    names = json.loads((tmp_path / "directions.json").read_text())
+    hidden = model(**tokenizer("( ) ) (", return_tensors="pt"), output_hidden_states=True).hidden_states[-1][0]
+    assert len(names) == hidden.shape[1]
+    assert hidden[:, names.index("underflow")].tolist() == [0, 0, 0, 1, 0]
+
+
+def test_generation_gives_the_verdict_and_stops(tmp_path):
+    _, model, tokenizer = export("majority", tmp_path)
+    generated = model.generate(**tokenizer("a b a", return_tensors="pt"), max_new_tokens=5)
+    assert tokenizer.decode(generated[0]) == "<bos> a b a <accept>"
+
+
+def test_a_symbol_outside_the_alphabet_is_an_error(tmp_path):
+    _, _, tokenizer = export("dyck1", tmp_path)
+    with pytest.raises(Exception, match="UNK"):
+        tokenizer("(())")
+
+
+def test_what_cannot_be_exported(tmp_path):
+    with pytest.raises(abacist.AbacistError, match="computes in floats"):
+        abacist.compile("dyck1", tmp_path, format="hf", arithmetic="rounded")
+    with pytest.raises(abacist.AbacistError, match="another name"):
+        abacist.compile('cr:x = "<accept>"', tmp_path, format="hf", check=False)
+    abacist.compile("dyck1", tmp_path, format="hf", check=False)
+    with pytest.raises(abacist.AbacistError, match="not a source"):
+        abacist.load(tmp_path)

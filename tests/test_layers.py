@@ -1,0 +1,21 @@
+"""Imports point one way."""
+
+import ast
+from pathlib import Path
+
+import abacist
+
+ORDER = "cli workflows report training analysis sources construct model problems logic words files errors".split()  # noqa: SIM905
+
+
+def test_imports_point_down():
+    root = Path(abacist.__file__).parent
+    upward = []
+    for path in root.rglob("*.py"):
+        package = path.relative_to(root).parts[0].removesuffix(".py")
+        for node in ast.walk(ast.parse(path.read_text())) if not package.startswith("__") else ():
+            if isinstance(node, ast.ImportFrom) and node.module.startswith("abacist"):
+                target = f"{node.module}.{node.names[0].name}".split(".")[1]
+                if ORDER.index(target) < ORDER.index(package):
+                    upward.append(f"{path.name} imports {target}")
+    assert upward == []
