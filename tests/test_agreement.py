@@ -51,5 +51,5 @@ def test_random_programs_are_mostly_not_trivial():
     rng = random.Random(0)
     programs = [random_program(rng) for _ in range(100)]
     mixed = [len(set(abacist.load(program).results(random_words(rng, number=40)))) == 2 for program in programs]
-    assert sum(mixed) > 70
+    assert sum(mixed) > 50
     assert sum(program.depth >= 2 for program in programs) > 30

@@ -166,6 +166,12 @@ class Alphabet:
 _SPACE = 255
 
 
+def runs_of(word: Array) -> tuple[Array, Array]:
+    """The symbol and the length of each run of equal symbols, in a word that is not empty."""
+    cuts = np.flatnonzero(np.append(True, word[1:] != word[:-1]))
+    return word[cuts], np.diff(np.append(cuts, len(word)))
+
+
 def normalise(text: str) -> str:
     """One spelling for accented letters, however the keyboard composed them."""
     return unicodedata.normalize("NFC", text)

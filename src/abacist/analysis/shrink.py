@@ -5,7 +5,7 @@ from itertools import combinations, islice
 
 import numpy as np
 
-from abacist.words import Array, Words
+from abacist.words import Array, Words, runs_of
 
 _BATCH = 1 << 18
 
@@ -26,10 +26,9 @@ def shrink(word: Array, shortest: Callable[[Words], Array | None], positions: in
 
 def _candidates(word: Array, size: int) -> Iterator[Array]:
     """Words with about `size` symbols fewer. Balanced deletions come first, since they keep equal counts equal."""
-    cuts = np.flatnonzero(np.append(True, word[1:] != word[:-1]))
-    runs = np.diff(np.append(cuts, len(word)))
+    symbols, runs = runs_of(word)
     if (runs > size).any():
-        yield np.repeat(word[cuts], np.where(runs > size, runs - size, runs))
+        yield np.repeat(symbols, np.where(runs > size, runs - size, runs))
     places = [np.flatnonzero(word == symbol) for symbol in np.unique(word)[:6]]
     for number in range(len(places), 0, -1):
         for chosen in combinations(places, number):

@@ -3,8 +3,11 @@
 The *margin* of a comparison is its left side minus its right. The search keeps one word for each pattern of
 margin signs that it has met at each scale of length, and grows these words in two ways: by repeating a short
 pattern, which keeps each prefix where a sign changes; and by solving for the runs of two symbols that bring a
-margin to exactly zero. So a^n leads to a^n b^n, and that to a^n b^n c^n.
+margin to exactly zero. So a^n leads to a^n b^n, and that to a^n b^n c^n. It also stretches all the runs of a word
+by one amount, which keeps equal counts equal, until another margin is zero.
 """
+
+from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
@@ -15,12 +18,14 @@ import numpy as np
 from abacist.logic import Program
 from abacist.logic.evaluator import Evaluator
 from abacist.logic.syntax import COMPARISONS, combine
-from abacist.words import Alphabet, Array, Words
+from abacist.words import Alphabet, Array, Words, runs_of
 
 _MARGINS = 48
 """The most comparisons of one program that a round watches."""
 _SYMBOLS = 4
 """The most symbols that are tried after one word."""
+_STRETCHED = 8
+"""The most words that one round stretches."""
 
 
 def boundary_words(
@@ -103,11 +108,12 @@ class _Search:
                 self.zeroed.add(comparison)
         changes = np.flatnonzero(np.append(pattern[1:] != pattern[:-1], True))
         keys, firsts = np.unique(pattern[changes], return_index=True)
-        for key, position in zip(keys.tolist(), changes[firsts].tolist(), strict=True):
-            if key not in self.met:
-                self.met.add(key)
-                self.fresh.append(batch.ids[position + 1 - offsets[position] : position + 1])
-        self.aimed = []
+        new = [p for key, p in zip(keys.tolist(), changes[firsts].tolist(), strict=True) if key not in self.met]
+        new.sort(key=lambda position: -sum(margin[position] == 0 for margin in margins.values()))
+        kept = [batch.ids[position + 1 - offsets[position] : position + 1] for position in new]
+        self.met.update(keys.tolist())
+        self.fresh += kept
+        self.aimed = self.stretch([word for word in kept if 0 < len(word) <= 2000][:_STRETCHED])
         for first, symbols in families[:4]:
             unmet = [margin for comparison, margin in margins.items() if comparison not in self.zeroed]
             for targets in (unmet, list(margins.values())):
@@ -119,18 +125,30 @@ class _Search:
         ends = batch.ends[first : first + len(symbols) + 1]
         slopes = [int(margin[end]) - int(margin[end - 1]) for end in ends[1:]]
         options = [
-            (sum(runs), lead, [symbols[a], symbols[b]], runs)
+            (far and slopes[a] * runs[0] + slopes[b] * runs[1] != gap, sum(runs), lead, [symbols[a], symbols[b]], runs)
             for a, b in product(range(len(symbols)), repeat=2)
             for lead in (first, first + 1 + a)
-            if (runs := _solve(slopes[a], slopes[b], -int(margin[batch.starts[lead + 1] - 1])))
+            if (runs := _solve(slopes[a], slopes[b], gap := -int(margin[batch.starts[lead + 1] - 1])))
         ]
-        if options:
-            length, lead, pair, runs = min(options, key=lambda option: option[0])
+        if options:  # a margin that has never been zero must be hit, and not just crossed, if that can be done
+            _, length, lead, pair, runs = min(options, key=lambda option: option[:2])
             length += len(batch[lead])
             if length <= (min(self.longest, self.reach) if far else 2000):
                 self.reach -= length * far
                 beyond = [np.full(2, pair[1]), self.rng.choice(self.symbols, 3)]
                 self.aimed.append(np.concatenate((batch[lead], np.repeat(pair, runs), *beyond)))
+
+    def stretch(self, words: list[Array]) -> list[Array]:
+        """Each word with its runs lengthened alike to where a margin is zero, if that margin grows evenly."""
+        stretched = []
+        runs = [runs_of(word) for word in words]
+        batch = Words.join(np.repeat(symbols, sizes + extra) for symbols, sizes in runs for extra in (0, 1))
+        ends = [margin[batch.ends].reshape(-1, 2).tolist() for margin in self.margins(batch).values()]
+        for (symbols, sizes), *pairs in zip(runs, *ends, strict=True):
+            amounts = [now // (now - then) for now, then in pairs if now != then]
+            if fitting := [amount for amount in amounts if 0 < amount * len(sizes) <= min(self.longest, 10_000)]:
+                stretched.append(np.repeat(symbols, sizes + fitting[self.rng.integers(len(fitting))]))
+        return stretched
 
     def margins(self, batch: Words) -> dict[object, Array]:
         found: dict[object, Array] = {}

@@ -3,29 +3,20 @@
 import os
 import signal
 import sys
-from typing import Annotated
 
-import typer
+import click
 
 import abacist
 from abacist.cli import commands, run
 from abacist.errors import AbacistError
 
-app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (run.run, commands.info, commands.compile, commands.verify):
-    app.command()(command)
 
-
-def _version(wanted: bool) -> None:
-    if wanted:
-        print(f"abacist {abacist.__version__}")
-        raise typer.Exit
-
-
-@app.callback()
-def _options(
-    version: Annotated[bool, typer.Option("--version", callback=_version, help="Print the version.")] = False,
-) -> None:
+@click.group(
+    commands=[run.run, commands.info, commands.compile, commands.verify],
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+@click.version_option(abacist.__version__, message="abacist %(version)s")
+def app() -> None:
     """A workbench for what transformers can compute.
 
     A SOURCE is a .cr file, a built-in name (see `abacist info`), cr:TEXT, or a model folder.

@@ -1,10 +1,8 @@
-"""Arguments and options that several commands share."""
+"""Options that several commands share."""
 
-from typing import Annotated
+from pathlib import Path
 
-import typer
+import click
 
-SOURCE_HELP = "A .cr file, a built-in name, cr:TEXT, or a model folder."
-
-SourceArgument = Annotated[str, typer.Argument(metavar="SOURCE", help=SOURCE_HELP)]
-JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+folder_option = click.option("--output", "-o", required=True, type=Path, metavar="DIR", help="The folder to write.")

@@ -5,35 +5,34 @@ import sys
 from collections.abc import Callable, Iterable
 from itertools import pairwise
 from pathlib import Path
-from typing import Annotated
 
+import click
 import numpy as np
-import typer
 
 import abacist
 from abacist import files
-from abacist.cli.options import JsonOption, SourceArgument
+from abacist.cli.options import json_option
 from abacist.errors import AbacistError, plural
 from abacist.sources import Source
 from abacist.words import Array, WordError, Words, read_words
 
 
+@click.command()
+@click.argument("source")
+@click.argument("words", nargs=-1, metavar="[WORD]...")
+@click.option("--input", "input_file", metavar="FILE", help="Words, one to a line. - is standard input.")
+@click.option("--prefixes", is_flag=True, help="Print the value at each position.")
+@click.option("--trace", metavar="FILE", help="Write every named value by position: .html for a page, - to print.")
+@json_option
 def run(
-    source: SourceArgument,
-    words: Annotated[list[str] | None, typer.Argument(metavar="[WORD]...", help='As in aab or "a a b".')] = None,
-    input_file: Annotated[
-        str | None, typer.Option("--input", metavar="FILE", help="Words, one to a line. - is standard input.")
-    ] = None,
-    prefixes: Annotated[bool, typer.Option("--prefixes", help="Print the value at each position.")] = False,
-    trace: Annotated[
-        str | None,
-        typer.Option(metavar="FILE", help="Write every named value by position: .html for a page, - to print."),
-    ] = None,
-    as_json: JsonOption = False,
+    source: str, words: tuple[str, ...], input_file: str | None, prefixes: bool, trace: str | None, as_json: bool
 ) -> None:
-    """Print the result for each word, a tab, and the word."""
+    """Print the result for each word, a tab, and the word.
+
+    A WORD is written as aab or "a a b".
+    """
     loaded = abacist.load(source)
-    lines, locate = _gather(words or [], input_file)
+    lines, locate = _gather(list(words), input_file)
     try:
         batch = loaded.encode(lines)
     except WordError as error:
