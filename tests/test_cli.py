@@ -60,6 +60,21 @@ def test_a_broken_promise_is_pointed_out(cli):
     assert "1 word here, starting with word 2" in cli("run", "blocks-3-next", "aba", "ba").err
 
 
+def test_likely_slips_are_pointed_out(cli):
+    assert "'aab' is one token" in cli("run", 'cr:x = #"a" > #"b" + #"end"', "aab").err
+    assert cli("run", 'cr:x = #"a" > #"b" + #"end"', "a a b", "the end").err == ""
+    Path("majority").mkdir()
+    assert "./majority" in cli("run", "majority", "a").err
+
+
+def test_an_annotated_trace_or_a_link_is_left_alone(cli):
+    cli("run", "majority", "a", "--trace", "t.txt")
+    Path("link.txt").symlink_to("t.txt")
+    assert "not a plain file" in cli("run", "majority", "a", "--trace", "link.txt").err
+    Path("t.txt").write_text(Path("t.txt").read_text() + "my remark")
+    assert "left alone" in cli("run", "majority", "a", "--trace", "t.txt").err
+
+
 def test_traces(cli):
     program = 'cr:n = #"<script>"\nn = n + 1\nok = n > 1'
     cli("run", program, "x <script>", "--trace", "t.txt")
@@ -85,6 +100,11 @@ def test_traces(cli):
         (["run", "majority", "a", "--trace", "words.txt"], "did not write it"),
         (["run", "majority", "a" * 2_000_000, "--trace", "t.txt"], "the limit is 2,000,000"),
         (["run", ".", "a"], "not a model folder"),
+        (["run", "majority", "\udcff"], "not UTF-8"),
+        (["run", "majority", "a", "--json", "--trace", "-"], "both print"),
+        (["run", "cr:x = pos < 3", "a"], "The position is #true - 1"),
+        (["run", "cr:# note", "a"], "A comment starts with //"),
+        (["compile", "last-a", "-o", ""], "the name is empty"),
         (["compile", "last-a", "-o", "words.txt"], "a folder is needed"),
         (["compile", "last-a", "-o", "words.txt/m"], "Not a directory"),
         (["compile", "dyck1", "-o", "m", "--arithmetic", "posit"], "one of rounded"),

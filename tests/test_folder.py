@@ -53,6 +53,7 @@ def test_edited_weights_run_as_they_are(saved):
         (lambda p: (p / "config.json").write_text("{"), "not JSON"),
         (lambda p: (p / "model.safetensors").unlink(), "is missing"),
         (lambda p: (p / "model.safetensors").write_bytes(b"x" * 99), "cannot be read"),
+        (lambda p: (f := p / "model.safetensors").write_bytes(f.read_bytes()[:-64] + bytes(64)), "fails its checksum"),
         (lambda p: edit_config(p, lambda c: c.update(format_version=99)), "newer"),
         (lambda p: edit_config(p, lambda c: c.pop("arithmetic")), "arithmetic: Field required"),
         (lambda p: edit_config(p, lambda c: c["arithmetic"].update(bits=0)), "2 to 53 bits"),
@@ -107,3 +108,14 @@ def test_files_of_others_are_never_replaced(tmp_path, name, ours_before):
     with pytest.raises(AbacistError, match="left alone"):
         abacist.compile("majority", tmp_path, format="hf", check=False)
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_an_edited_config_is_never_replaced(saved):
+    edit_config(saved, lambda config: config.update(max_length=5))
+    with pytest.raises(AbacistError, match="left alone"):
+        abacist.compile("majority", saved, check=False)
+
+
+def test_a_stock_checkpoint_saves_as_one(tmp_path):
+    abacist.compile("majority", format="hf", check=False).save(tmp_path)
+    assert json.loads((tmp_path / "config.json").read_text())["model_type"] == "llama"

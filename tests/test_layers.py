@@ -5,7 +5,9 @@ from pathlib import Path
 
 import abacist
 
-ORDER = "cli workflows report training analysis sources construct model problems logic words files errors".split()  # noqa: SIM905
+ORDER = (
+    "cli workflows report training analysis sources construct model problems logic settings words files errors".split()
+)  # noqa: SIM905
 
 
 def test_imports_point_down():

@@ -14,6 +14,7 @@ AB = 'cr:#alphabet "a" "b"\nx = '
         ("majority", AB + '#"a" >= #"b"', 0),
         ("anbncn", ABC + 'x = anbncn && #"a" < 50', 150),
         ("anbncn", ABC + 'x = anbncn && #"c" != 333', 999),
+        (AB + '1009 * #"a" == 997 * #"b" && #"a" > 0', AB + "false", 2006),
         ("anbncn", ABC + 'x = anbncn || #misplaced == 0 && #"a" > 20 && #"a" == #"b" && #"c" == #"b" + 1', 64),
         ("dyck1", DYCK + "x = dyck1 && #(opened - closed > 100) == 0", 202),
         ("dyck1", DYCK + "x = dyck1 && #balanced < 40", 80),

@@ -6,7 +6,7 @@
 True
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 from abacist.analysis.compare import Comparison, compare
 from abacist.errors import AbacistError
@@ -38,6 +38,6 @@ def verify(a: SourceLike, b: SourceLike, *, seed: int = 0, effort: float = 1.0) 
     return compare(load(a), load(b), seed, effort)
 
 
-def trace(source: SourceLike, words: str | Sequence[Word]) -> Trace:
+def trace(source: SourceLike, words: str | Iterable[Word]) -> Trace:
     """Every named value of `source` by position, on one word or a list of them."""
-    return _trace(load(source), [words] if isinstance(words, str) else words)
+    return _trace(load(source), [words] if isinstance(words, str) else list(words))

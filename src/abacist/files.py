@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
@@ -13,6 +14,8 @@ from abacist.errors import AbacistError
 CONFIG = "config.json"
 MANIFEST = "abacist_files"
 """The key of config.json that lists the other files that Abacist wrote there, with their SHA-256."""
+SEAL = "Written by Abacist, checksum " + "0" * 16
+"""Stands in a file's text, and is filled in on writing. A file may be replaced only while its checksum holds."""
 
 
 def decode(data: bytes, origin: str) -> str:
@@ -41,15 +44,28 @@ def write_file(path: Path, data: bytes) -> None:
         _stage(Path(staging, path.name), data).replace(path)
 
 
-def write_marked(path: Path, text: str, mark: str) -> None:
-    """Write `text`, which starts with `mark`, over nothing but an earlier file with that mark."""
-    if path.exists():
-        if not path.is_file():
-            raise AbacistError(f"{path} is not a plain file. Choose another name.")
-        with path.open("rb") as existing:
-            if existing.read(len(mark.encode())) not in (b"", mark.encode()):
-                raise AbacistError(f"{path} exists and Abacist did not write it. Choose another name.")
-    write_file(path, text.encode())
+def write_sealed(path: Path, data: bytes) -> None:
+    """Write `data`, which holds SEAL, over nothing but an empty file or one of ours that is unchanged."""
+    check_replaceable(path)
+    write_file(path, seal(data))
+
+
+def check_replaceable(path: Path) -> None:
+    if path.is_symlink() or (path.exists() and not path.is_file()):
+        raise AbacistError(f"{path} is not a plain file. Choose another name.")
+    if path.exists() and path.stat().st_size and not _is_sealed(path):
+        raise not_ours(path)
+
+
+def seal(data: bytes) -> bytes:
+    return data.replace(SEAL.encode(), (SEAL[:-16] + hashlib.sha256(data).hexdigest()[:16]).encode(), 1)
+
+
+def not_ours(path: Path) -> AbacistError:
+    return AbacistError(
+        f"{path} is left alone, since Abacist did not write it or it has been changed. "
+        "Choose another name, or delete the file."
+    )
 
 
 def write_folder(folder: Path, config: Mapping[str, Any], files: Mapping[str, bytes]) -> None:
@@ -57,12 +73,9 @@ def write_folder(folder: Path, config: Mapping[str, Any], files: Mapping[str, by
     ours = _files_we_wrote(folder)
     for name in (CONFIG, *files):
         if name not in ours and os.path.lexists(folder / name):
-            raise AbacistError(
-                f"{folder / name} is not a file that Abacist wrote, or has been changed since, so it "
-                "is left alone. Choose another folder, or delete the file."
-            )
+            raise not_ours(folder / name)
     manifest = {name: hashlib.sha256(data).hexdigest() for name, data in files.items()}
-    contents = {CONFIG: to_json({**config, MANIFEST: manifest}), **files}
+    contents = {CONFIG: seal(to_json({"abacist_seal": SEAL, **config, MANIFEST: manifest})), **files}
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder, prefix=".abacist-") as staging:
         staged = [_stage(Path(staging, name), data) for name, data in contents.items()]
@@ -77,6 +90,14 @@ def to_json(value: object) -> bytes:
     return (json.dumps(value, indent=1, ensure_ascii=False) + "\n").encode()
 
 
+def _is_sealed(path: Path) -> bool:
+    if path.is_symlink() or not path.is_file():
+        return False
+    data = path.read_bytes()
+    blank, found = re.subn(SEAL[:-16].encode() + b"[0-9a-f]{16}", SEAL.encode(), data, count=1)
+    return bool(found) and seal(blank) == data
+
+
 def _stage(path: Path, data: bytes) -> Path:
     with path.open("wb") as file:
         file.write(data)
@@ -88,10 +109,9 @@ def _stage(path: Path, data: bytes) -> Path:
 def _files_we_wrote(folder: Path) -> set[str]:
     if folder.exists() and not folder.is_dir():
         raise AbacistError(f"{folder} is a file, and a folder is needed. Choose another name.")
-    try:
-        manifest = dict(json.loads((folder / CONFIG).read_bytes())[MANIFEST])
-    except (OSError, ValueError, KeyError, TypeError, RecursionError):
+    if not _is_sealed(folder / CONFIG):
         return set()
+    manifest = json.loads((folder / CONFIG).read_bytes()).get(MANIFEST, {})
     return {CONFIG} | {
         path.name
         for path in folder.iterdir()

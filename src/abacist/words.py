@@ -107,6 +107,8 @@ class Alphabet:
 
     def split(self, word: Word) -> Sequence[str]:
         """A line with spaces is split on them; one without, into characters if all symbols are such."""
+        if isinstance(word, bytes) or not hasattr(word, "__iter__"):
+            raise AbacistError(f"a word is text or a list of symbols, not {shorten(repr(word))}.")
         if not isinstance(word, str):
             return [normalise(str(symbol)) for symbol in word]
         parts = normalise(word).split()

@@ -1,7 +1,7 @@
 """Compares two sources on the words that both speak of."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 from typing import Literal
 
@@ -16,6 +16,7 @@ from abacist.words import Alphabet, Array, Words
 POSITIONS = 600_000
 """About how many symbols each of the two stages reads, for small sources and an effort of 1."""
 ROUNDS = 24
+SAMPLES, SAMPLED_POSITIONS = 4_000, 1_000_000
 SMALL_COST = 1_000
 """Sources that cost more than this get a smaller search, down to a twentieth."""
 
@@ -33,6 +34,8 @@ class Comparison:
     """What each source says of the counterexample."""
     words: int = 0
     longest: int = 0
+    agreement: float | None = None
+    """For words of one length: the share of random words on which the two agree."""
 
     def __bool__(self) -> bool:
         return self.verdict != "differ"
@@ -46,19 +49,21 @@ def compare(a: Source, b: Source, seed: int = 0, effort: float = 1.0) -> Compari
     if a.is_count != b.is_count:
         counter, other = (a, b) if a.is_count else (b, a)
         raise AbacistError(f"{counter.name} gives a count and {other.name} true or false: they cannot be compared.")
-    if seed < 0 or not 0 < effort <= 1000:
-        raise AbacistError("the seed must not be negative, and the effort must be above 0 and at most 1,000.")
+    if not isinstance(seed, int | np.integer) or seed < 0 or not 0 < effort <= 1000:
+        raise AbacistError("the seed must be a whole number from 0, and the effort must be above 0 and at most 1,000.")
     trial = _Trial(a, b)
     if isinstance(a, ProgramSource) and isinstance(b, ProgramSource) and a.program.result is b.program.result:
         return trial.outcome("proved", "both are the same formula")
     share = max(0.05, min(1, SMALL_COST / (a.cost + b.cost)))
-    positions = int(POSITIONS * share * effort)
+    positions = max(1_000, int(POSITIONS * share * effort))
     covered = -1
     for covered, batch in _short_words(trial.domain, positions):  # noqa: B007
         if (word := trial.shortest_difference(batch)) is not None:
             return trial.difference(word)
     if covered == trial.domain.max_length:
         return trial.outcome("proved", f"they agree on all {plural(trial.words, 'word')} of the domain")
+    if trial.domain.min_length == trial.domain.max_length:
+        return trial.sampled(np.random.default_rng(seed), effort)
     short = trial.words
     guides = list({guide.result: guide for s in (a, b, *trial.domain.promises) if (guide := s.guide)}.values())
     longest = min(int(2 * positions * share) + 2_000, trial.domain.max_length or 10**18)
@@ -100,6 +105,25 @@ class _Trial:
         starts = batch.starts[batch.starts.searchsorted(places, side="right") - 1]
         best = int((places - starts).argmin())
         return batch.ids[starts[best] + 1 : places[best] + 1]
+
+    def sampled(self, rng: "np.random.Generator", effort: float) -> Comparison:
+        """For words of one length: typical words, which also measure agreement, and then lopsided ones."""
+        alphabet, length = self.domain.alphabet, self.domain.min_length
+        count, size = max(4, int(effort * min(SAMPLES, SAMPLED_POSITIONS // length))), len(alphabet.symbols)
+        drawn = (source.sample(rng, count) for source in self.sources if source.domain.alphabet == alphabet)
+        typical = next((rows for rows in drawn if rows is not None), rng.integers(size, size=(count, length)))
+        favourite, share = rng.integers(size, size=(count // 2, 1)), np.linspace(1, 0, count // 2)[:, None] ** 0.25
+        lopsided = np.where(rng.random((count // 2, length)) < share, favourite, typical[: count // 2])
+        batch = Words.from_rows(np.vstack((typical, lopsided)) + 1)
+        a, b = (source.final_values(alphabet.translate(batch, source.domain.alphabet)) for source in self.sources)
+        wrong = (a != b) & self.domain.keeps_promises(batch)[batch.ends]
+        self.words, self.longest, agreement = len(batch), length, 1 - float(wrong[:count].mean())
+        if not wrong.any():
+            found = self.outcome("tested", f"no difference on {len(batch):,} random words. This is not a proof.")
+            return replace(found, agreement=agreement)
+        found = self.difference(batch[int(wrong.argmax())])
+        evidence = f"{found.evidence}. They agree on {agreement:.2%} of {count:,} random words."
+        return replace(found, evidence=evidence, agreement=agreement)
 
     def difference(self, word: Array) -> Comparison:
         a, b = self.sources

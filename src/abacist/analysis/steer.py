@@ -146,8 +146,10 @@ class _Search:
         ends = [margin[batch.ends].reshape(-1, 2).tolist() for margin in self.margins(batch).values()]
         for (symbols, sizes), *pairs in zip(runs, *ends, strict=True):
             amounts = [now // (now - then) for now, then in pairs if now != then]
-            if fitting := [amount for amount in amounts if 0 < amount * len(sizes) <= min(self.longest, 10_000)]:
+            most = min(self.longest, max(10_000, self.reach // 10))
+            if fitting := [amount for amount in amounts if 0 < amount * len(sizes) <= most]:
                 stretched.append(np.repeat(symbols, sizes + fitting[self.rng.integers(len(fitting))]))
+                self.reach -= max(0, len(stretched[-1]) - 10_000)
         return stretched
 
     def margins(self, batch: Words) -> dict[object, Array]:
@@ -174,5 +176,7 @@ def _solve(a: int, b: int, target: int) -> tuple[int, int] | None:
         return None
     period = abs(b) // divisor
     x = target // divisor * pow(a // divisor, -1, period) % period
+    if x == target == 0:  # the empty solution; the next one is a period on
+        x = period
     y = (target - a * x) // b
     return (x, y) if y >= 0 and x + y else None

@@ -7,6 +7,7 @@ import sys
 import click
 
 import abacist
+from abacist import files
 from abacist.cli import commands, run
 from abacist.errors import AbacistError
 
@@ -30,6 +31,8 @@ def main() -> None:
     sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")  # type: ignore[union-attr]
     try:
         try:
+            for argument in sys.argv[1:]:
+                files.decode(os.fsencode(argument), "an argument")
             app(prog_name="abacist")
         finally:
             _flush()

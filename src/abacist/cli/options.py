@@ -4,5 +4,12 @@ from pathlib import Path
 
 import click
 
+
+def _path(text: str) -> Path:
+    if not text:
+        raise ValueError("the name is empty.")
+    return Path(text)
+
+
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-folder_option = click.option("--output", "-o", required=True, type=Path, metavar="DIR", help="The folder to write.")
+folder_option = click.option("--output", "-o", required=True, type=_path, metavar="DIR", help="The folder to write.")

@@ -12,15 +12,17 @@ import numpy as np
 import abacist
 from abacist import files
 from abacist.cli.options import json_option
-from abacist.errors import AbacistError, plural
+from abacist.errors import AbacistError, plural, shorten
 from abacist.sources import Source
-from abacist.words import Array, WordError, Words, read_words
+from abacist.words import Alphabet, Array, WordError, Words
 
 
 @click.command()
 @click.argument("source")
 @click.argument("words", nargs=-1, metavar="[WORD]...")
-@click.option("--input", "input_file", metavar="FILE", help="Words, one to a line. - is standard input.")
+@click.option(
+    "--input", "input_file", metavar="FILE", help="Words, one to a line, or a Life pattern. - is standard input."
+)
 @click.option("--prefixes", is_flag=True, help="Print the value at each position.")
 @click.option("--trace", metavar="FILE", help="Write every named value by position: .html for a page, - to print.")
 @json_option
@@ -31,8 +33,10 @@ def run(
 
     A WORD is written as aab or "a a b".
     """
+    if as_json and trace == "-":
+        raise AbacistError("--json and --trace - would both print. Give the trace a file.")
     loaded = abacist.load(source)
-    lines, locate = _gather(list(words), input_file)
+    lines, locate = _gather(loaded, list(words), input_file)
     try:
         batch = loaded.encode(lines)
     except WordError as error:
@@ -43,15 +47,16 @@ def run(
     if traced and trace and trace != "-":
         traced.save(trace)
     _note_broken_promises(loaded, batch, locate)
+    _note_unsplit_words(loaded.domain.alphabet, batch, lines, locate)
     if as_json:
-        _print(_json_lines(_tidy(lines), batch, results, values))
+        _print(_json_lines(_tidy(lines), batch, results, values, loaded.steps))
     else:
         _print(map("\t".join, zip(_texts(batch, results, values), _tidy(lines), strict=True)))
     if trace == "-":
         print(f"\n{traced}")
 
 
-def _gather(words: list[str], input_file: str | None) -> tuple[list[str], Callable[[int], str]]:
+def _gather(source: Source, words: list[str], input_file: str | None) -> tuple[list[str], Callable[[int], str]]:
     """All the words, and a function that says where one of them came from."""
     if input_file is None:
         if not words:
@@ -59,7 +64,7 @@ def _gather(words: list[str], input_file: str | None) -> tuple[list[str], Callab
         return words, lambda index: f"word {index + 1}"
     origin = "standard input" if input_file == "-" else input_file
     text = files.decode(sys.stdin.buffer.read(), origin) if input_file == "-" else files.read_text(Path(input_file))
-    lines, numbers = read_words(text)
+    lines, numbers = source.read(text, origin)
     return (words + lines, lambda i: f"word {i + 1}" if i < len(words) else f"{origin}:{numbers[i - len(words)]}")
 
 
@@ -70,6 +75,21 @@ def _note_broken_promises(source: Source, batch: Words, locate: Callable[[int], 
             f"{plural(len(broken), 'word')} here, starting with {locate(int(broken[0]))}.",
             file=sys.stderr,
         )
+
+
+def _note_unsplit_words(alphabet: Alphabet, batch: Words, lines: list[str], locate: Callable[[int], str]) -> None:
+    """With an open alphabet, letters that were not split into symbols pass as one unknown token."""
+    for position in np.flatnonzero(batch.ids == alphabet.other)[:100].tolist():
+        index = batch.owner(position)
+        token = alphabet.split(lines[index][:1000])[position - batch.starts[index] - 1 :][:1]
+        if token and set(token[0]) <= alphabet.ids.keys():
+            rule = "it has spaces" if alphabet.by_character else "some symbols are longer than a character"
+            print(
+                f"note: {locate(index)} is split only on spaces, since {rule}. So {shorten(token[0])!r} is one token, "
+                "which the source does not mention.",
+                file=sys.stderr,
+            )
+            return
 
 
 def _tidy(lines: list[str]) -> list[str]:
@@ -94,9 +114,12 @@ def _texts(batch: Words, results: Array, values: Array | None) -> Iterable[str]:
     return digits.tobytes().decode().split("\n")[1:]
 
 
-def _json_lines(lines: list[str], batch: Words, results: Array, values: Array | None) -> Iterable[str]:
+def _json_lines(
+    lines: list[str], batch: Words, results: Array, values: Array | None, steps: int | None
+) -> Iterable[str]:
+    thought = "" if steps is None else f', "steps": {steps}'
     heads = (
-        f'{{"result": {result}, "word": {json.dumps(line)}'
+        f'{{"result": {result}{thought}, "word": {json.dumps(line)}'
         for result, line in zip(_texts(batch, results, None), lines, strict=True)
     )
     if values is None:

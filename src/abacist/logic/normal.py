@@ -195,8 +195,8 @@ class _Lowering:
                 continue
             if len(self.tests) > MAX_CASES:
                 raise AbacistError(
-                    f"conditionals, strict counts, min and max split this program's comparisons into more "
-                    f"than {MAX_CASES:,} cases, which is the limit. Put fewer of them in one comparison."
+                    f"this program's comparisons come to more than {MAX_CASES:,} cases, which is the limit. Use fewer, "
+                    "or put fewer conditionals, strict counts, min and max in each, since those split it."
                 )
             if split:
                 condition, sign, first, second = (split[0], split[1], self.tests[split[2]], self.tests[split[3]])

@@ -40,6 +40,8 @@ class ParseError(AbacistError):
 
 
 def parse(text: str, origin: str = "<program>") -> Program:
+    if not isinstance(text, str):
+        raise AbacistError(f"a program is text, not {shorten(repr(text))}.")
     if len(text) > MAX_CHARACTERS:
         raise AbacistError(f"{origin} is longer than {MAX_CHARACTERS:,} characters, which is the limit.")
     text = normalise(text)
@@ -60,6 +62,8 @@ def _lark() -> Lark:
 def _explain(found: str, expected: set[str]) -> str:
     if found in _HINTS:
         hint = _HINTS[found]
+    elif found == "#" and "ALPHABET" in expected:
+        hint = "A comment starts with //."
     elif "ALPHABET" in expected:
         hint = "That is a keyword." if found in KEYWORDS else "A statement looks like: NAME = expression"
     elif "EQUAL" in expected:
@@ -175,6 +179,8 @@ class _Reader:
             return f"It is a guard: write #[{name}] before a formula."
         if name == "pos_even":
             return "Add the line: #import pos_even"
+        if name == "pos":
+            return "The position is #true - 1, and pos stands only in tests like pos % 3 == 1."
         close = get_close_matches(name, [*self.names, "true", "false"], n=1)
         return f"Did you mean {close[0]}?" if close else f'For the symbol, write "{shorten(name)}".'
 

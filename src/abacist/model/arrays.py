@@ -9,9 +9,11 @@ from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from abacist.model.forward import Cache
-from abacist.model.network import Affine, Attention, is_uniform
+from abacist.model.network import NORM_EPSILON, Affine, Attention, Head, Norm, is_uniform
+from abacist.model.positions import turns
 from abacist.words import Array
 
 P = TypeVar("P")
@@ -27,9 +29,12 @@ class _Trimmed(Generic[P]):
 class ArrayBackend(ABC, Generic[P]):
     """An arithmetic supplies the five abstract methods. P is a map in the form that it computes with."""
 
+    dtype: DTypeLike
+
     def __init__(self) -> None:
         self._trimmed: dict[tuple[Affine[Array], bool], _Trimmed[P]] = {}
-        self._heads: dict[Attention[Array], list[tuple[slice, slice, bool]]] = {}
+        self._heads: dict[Attention[Array], list[tuple[Head, slice, slice, bool]]] = {}
+        self._tables: dict[int, tuple[Array, Array, Array]] = {}
 
     @abstractmethod
     def prepare(self, weight: Array, bias: Array) -> P: ...
@@ -43,11 +48,11 @@ class ArrayBackend(ABC, Generic[P]):
         """A uniform head's results, and its running sums, which continue from `earlier`."""
 
     @abstractmethod
-    def softmax(self, queries: Array, keys: Array, values: Array) -> Array:
+    def softmax(self, queries: Array, keys: Array, values: Array, slope: float = 0) -> Array:
         """A general head's results. The queries belong to the last positions of the keys."""
 
     @abstractmethod
-    def weights(self, queries: Array, keys: Array) -> Array:
+    def weights(self, queries: Array, keys: Array, slope: float = 0) -> Array:
         """A head's attention, of shape (words, queries, keys)."""
 
     def from_real(self, x: Array) -> Array:
@@ -73,28 +78,79 @@ class ArrayBackend(ABC, Generic[P]):
         np.maximum(x, 0, out=x)
         return x
 
-    def attend(self, attention: Attention[Array], x: Array, cache: Cache) -> Array:
-        heads, seen = self.heads(attention), cache.get("seen", 0)
+    def squash(self, x: Array) -> Array:
+        np.tanh(x, out=x)
+        return x
+
+    def binarise(self, x: Array) -> Array:
+        return np.where(x >= 0, 1, -1).astype(x.dtype)
+
+    def normalise(self, norm: Norm, x: Array) -> Array:
+        if norm == "layer":
+            x = x - x.mean(axis=0)
+        return x if norm == "none" else x / np.sqrt(np.einsum("fwp,fwp->wp", x, x) / len(x) + NORM_EPSILON)
+
+    def embed(self, table: Array, tokens: Array) -> Array:
+        if id(table) not in self._tables:  # the entry keeps the table alive, so its id stays its own
+            columns = self.from_real(table).T
+            used = np.flatnonzero(columns.any(axis=1))
+            self._tables[id(table)] = table, used, np.ascontiguousarray(columns[used])
+        _, used, columns = self._tables[id(table)]
+        if len(used) == table.shape[1]:
+            return columns.take(tokens, axis=1)
+        stream = np.zeros((table.shape[1], *tokens.shape), columns.dtype)
+        stream[used] = columns.take(tokens, axis=1)
+        return stream
+
+    def shift(self, x: Array, rows: Array) -> Array:
+        return self.saturate(x + self.from_real(rows).T[:, None])
+
+    def size(self, x: Array) -> tuple[int, int, int]:
+        return x.shape[1], x.shape[2], x.shape[0]
+
+    def span(self, x: Array, positions: slice) -> Array:
+        return x[..., positions]
+
+    def numbers(self, x: Array) -> Array:
+        return self.to_real(x).transpose(1, 2, 0)
+
+    def attend(self, attention: Attention[Array], x: Array, cache: Cache, skip: int = 0) -> Array:
+        heads, seen = self._describe(attention), cache.get("seen", 0)
         cache["seen"] = seen + x.shape[2]
         values = self.linear(attention.value, x)
-        if not all(uniform for _, _, uniform in heads):
-            queries = self.linear(attention.query, x)
-            keys = _extend(cache, "keys", self.linear(attention.key, x))
-            history = _extend(cache, "values", values)
-        results = np.empty_like(values)
-        for index, (key_rows, rows, uniform) in enumerate(heads):
+        if not all(uniform for *_, uniform in heads):
+            queries = self._project(attention, attention.query, x[..., skip:], seen + skip)
+            keys = _extend(cache, "keys", seen, self._project(attention, attention.key, x, seen))
+            history = _extend(cache, "values", seen, values)
+        results = np.empty_like(values[..., skip:])
+        for index, (head, key_rows, rows, uniform) in enumerate(heads):
             if uniform:
                 counts = np.arange(seen + 1, cache["seen"] + 1, dtype=np.float64)
-                results[rows], sums = self.mean(values[rows], cache.get(index), counts)
-                cache[index] = sums[..., -1:].copy()
+                means, sums = self.mean(values[rows], cache.get(index), counts)
+                results[rows], cache[index] = means[..., skip:], sums[..., -1:].copy()
             else:
-                results[rows] = self.softmax(queries[key_rows], keys[key_rows], history[rows])
+                results[rows] = self.softmax(queries[key_rows], keys[key_rows], history[rows], head.slope)
         return results
 
-    def heads(self, attention: Attention[Array]) -> list[tuple[slice, slice, bool]]:
-        """Each head's key rows and value rows, and whether it is uniform."""
+    def pattern(self, attention: Attention[Array], x: Array) -> Array:
+        """Each head's attention on one word, of shape (heads, queries, keys)."""
+        queries, keys = (self._project(attention, affine, x, 0) for affine in (attention.query, attention.key))
+        return np.concatenate([self.weights(queries[k], keys[k], h.slope) for h, k, _, _ in self._describe(attention)])
+
+    def _project(self, attention: Attention[Array], affine: Affine[Array], x: Array, start: int) -> Array:
+        """Queries or keys, for positions from `start`."""
+        result = self.linear(affine, x)
+        for head, rows, _, _ in self._describe(attention) if attention.rotary else ():
+            cos, sin = (self.from_real(t).T[:, None] for t in turns(np.arange(x.shape[2]) + start, head.key_width))
+            first, second = np.split(result[rows], 2)
+            result[rows] = np.concatenate((first * cos - second * sin, first * sin + second * cos))
+        return result
+
+    def _describe(self, attention: Attention[Array]) -> list[tuple[Head, slice, slice, bool]]:
+        """Each head, its key rows and value rows, and whether it is uniform."""
         if attention not in self._heads:
-            self._heads[attention] = [(k, v, is_uniform(attention, k)) for k, v in attention.spans()]
+            spans = zip(attention.heads, attention.spans(), strict=True)
+            self._heads[attention] = [(head, k, v, is_uniform(attention, head, k)) for head, (k, v) in spans]
         return self._heads[attention]
 
     def _map(self, trimmed: _Trimmed[P], x: Array) -> Array:
@@ -123,7 +179,14 @@ def _selection(wanted: Array | np.bool) -> Array | slice:
     return slice(places[0], places[-1] + 1) if len(places) and np.ptp(places) < len(places) else places
 
 
-def _extend(cache: Cache, name: str, new: Array) -> Array:
-    whole: Array = np.concatenate((cache[name], new), axis=2) if name in cache else new
-    cache[name] = whole
-    return whole
+def _extend(cache: Cache, name: str, seen: int, new: Array) -> Array:
+    """All positions so far. The store grows by half at a time, so that a step seldom copies it."""
+    store: Array = cache.setdefault(name, new)
+    size = seen + new.shape[2]
+    if size > store.shape[2]:
+        cache[name] = np.empty((*new.shape[:2], size + size // 2), new.dtype)
+        cache[name][..., :seen] = store[..., :seen]
+        store = cache[name]
+    if seen:
+        store[..., seen:size] = new
+    return store[..., :size]

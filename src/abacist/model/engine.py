@@ -9,7 +9,7 @@ import numpy as np
 from abacist.errors import AbacistError
 from abacist.model.arrays import ArrayBackend
 from abacist.model.floating import FloatBackend
-from abacist.model.forward import Cache, run_blocks
+from abacist.model.forward import Reader
 from abacist.model.model import Model, Rounded
 from abacist.model.rounded import RoundedBackend
 from abacist.words import Array, Words
@@ -47,8 +47,6 @@ class Engine:
         self.ops: ArrayBackend[Any] = (
             RoundedBackend(arithmetic) if isinstance(arithmetic, Rounded) else FloatBackend(arithmetic)
         )
-        self._embedding = np.ascontiguousarray(self.ops.from_real(network.embedding).T)
-        self._embedded = np.flatnonzero(self._embedding.any(axis=1))
         widest = max([model.width, *(a.bias.size for block in network.blocks for a in block.feedforward)])
         self._piece = max(64, min(_PIECE, _PIECE_VALUES // widest))
 
@@ -56,12 +54,12 @@ class Engine:
         """From tokens of shape (words, positions) to outputs of shape (words, positions, outputs)."""
         network = self.model.network
         words, length = tokens.shape
-        caches: list[Cache] = [{} for _ in network.blocks]
-        outputs = np.empty((network.readout.bias.size, words, length), self._embedding.dtype)
+        reader = Reader(self.ops, network)
+        outputs = np.empty((network.readout.bias.size, words, length), self.ops.dtype)
         step = max(1, self._piece // max(1, words))
         with np.errstate(over="ignore", invalid="ignore"):
             for start in range(0, length, step):
-                stream = run_blocks(self.ops, network, self._embed(tokens[:, start : start + step]), caches)
+                stream = reader.read(tokens[:, start : start + step])
                 outputs[..., start : start + step] = self.ops.linear(network.readout, stream)
         if not np.isfinite(outputs).all():
             raise AbacistError(f"the model overflows {self.model.arithmetic} on this input, so it has no answer.")
@@ -69,7 +67,7 @@ class Engine:
 
     def flat_outputs(self, words: Words) -> Array:
         """Outputs aligned with `words.ids`, for words of any mix of lengths."""
-        outputs = np.empty((len(words.ids), self.model.network.readout.bias.size), self._embedding.dtype)
+        outputs = np.empty((len(words.ids), self.model.network.readout.bias.size), self.ops.dtype)
         for starts, sizes in self._groups(words):
             if len(starts) == 1:
                 span = slice(starts[0], starts[0] + sizes[0])
@@ -87,23 +85,17 @@ class Engine:
         if size > MAX_INSPECTED:
             raise AbacistError(f"that is {size:,} numbers, and the limit is {MAX_INSPECTED:,}. Use a shorter word.")
         streams: list[Array] = []
-        caches: list[Cache] = [{} for _ in network.blocks]
-        last = run_blocks(self.ops, network, self._embed(tokens[None]), caches, lambda x: streams.append(x.copy()))
-        patterns = []
-        for block, stream in zip(network.blocks if attention else (), streams, strict=False):
-            queries, keys = (self.ops.linear(m, stream) for m in (block.attention.query, block.attention.key))
-            patterns.append(np.concatenate([self.ops.weights(queries[k], keys[k]) for k, _ in block.attention.spans()]))
+        last = Reader(self.ops, network, watch=lambda x: streams.append(x.copy())).read(tokens[None])
+        patterns = [
+            self.ops.pattern(block.attention, self.ops.normalise(block.norm, stream))
+            for block, stream in zip(network.blocks if attention else (), streams, strict=False)
+        ]
         return Inspection(
             outputs=self.ops.to_real(self.ops.linear(network.readout, last))[:, 0].T,
             activations=self.ops.to_real(np.stack(streams))[:, :, 0].transpose(0, 2, 1),
             attention=tuple(patterns),
             directions=self.model.directions,
         )
-
-    def _embed(self, tokens: Array) -> Array:
-        stream = np.zeros((self.model.width, *tokens.shape), self._embedding.dtype)
-        stream[self._embedded] = self._embedding[self._embedded].take(tokens, axis=1)
-        return stream
 
     def _groups(self, words: Words) -> Iterator[tuple[Array, Array]]:
         """Starts and sizes of words of like length, in groups of about one piece."""

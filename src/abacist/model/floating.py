@@ -33,20 +33,30 @@ class FloatBackend(ArrayBackend[tuple[Array, Array]]):
         np.cumsum(sums, axis=2, out=sums)
         return sums / counts, sums
 
-    def softmax(self, queries: Array, keys: Array, values: Array) -> Array:
+    def softmax(self, queries: Array, keys: Array, values: Array, slope: float = 0) -> Array:
         _, words, length = queries.shape
+        if length == 1:  # one step of thought: a matrix product for each word would be all overhead
+            mixed: Array = np.einsum("fwk,wk->fw", values, self.weights(queries, keys, slope)[:, 0])
+            return mixed[..., None]
         earlier, step = keys.shape[2] - length, max(1, _SCORES // (words * keys.shape[2]))
         values = np.ascontiguousarray(values.transpose(1, 2, 0))
         parts = []
         for start in range(0, length, step):
             seen = earlier + start + step
-            parts.append(self.weights(queries[..., start : start + step], keys[..., :seen]) @ values[:, :seen])
+            weights = self.weights(queries[..., start : start + step], keys[..., :seen], slope)
+            parts.append(weights @ values[:, :seen])
         return np.concatenate(parts, axis=1).transpose(2, 0, 1)
 
-    def weights(self, queries: Array, keys: Array) -> Array:
-        scores: Array = queries.transpose(1, 2, 0) @ keys.transpose(1, 0, 2)
-        length = scores.shape[1]
-        scores[..., -length:] += np.triu(np.full((length, length), -np.inf, self.dtype), 1)
+    def weights(self, queries: Array, keys: Array, slope: float = 0) -> Array:
+        length = queries.shape[2]
+        if length == 1:
+            scores: Array = np.einsum("fw,fwk->wk", queries[..., 0], keys)[:, None]
+        else:
+            scores = queries.transpose(1, 2, 0) @ keys.transpose(1, 0, 2)
+            scores[..., -length:] += np.triu(np.full((length, length), -np.inf, self.dtype), 1)
+        if slope:
+            places = np.arange(keys.shape[2])
+            scores -= self.from_real(slope * (places[-length:, None] - places))
         scores -= scores.max(axis=2, keepdims=True)
         np.exp(scores, out=scores)
         scores /= scores.sum(axis=2, keepdims=True)

@@ -1,10 +1,12 @@
 """The model folder: config.json and model.safetensors."""
 
+import hashlib
 import json
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
+import numpy as np
 import safetensors.numpy
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from safetensors import SafetensorError
@@ -29,6 +31,7 @@ class _Config(BaseModel):
     interface: dict[str, Any]
     directions: tuple[str, ...]
     network: Network[str]
+    abacist_seal: str = ""
     abacist_files: dict[str, str] = {}
 
 
@@ -42,12 +45,13 @@ def save(model: Model, folder: Path) -> None:
         "directions": model.directions,
         "network": asdict(map_tensors(model.network, lambda name, _: name)),
     }
-    files.write_folder(folder, config, {WEIGHTS: pack(named_tensors(model.network))})
+    tensors = named_tensors(model.network)
+    files.write_folder(folder, config, {WEIGHTS: pack(tensors, {"sha256": _checksum(tensors)})})
 
 
-def pack(tensors: dict[str, Array]) -> bytes:
+def pack(tensors: dict[str, Array], metadata: dict[str, str]) -> bytes:
     contiguous = {name: tensor.astype(tensor.dtype, order="C", copy=False) for name, tensor in tensors.items()}
-    return safetensors.numpy.save(contiguous, metadata={"format": "pt"})
+    return safetensors.numpy.save(contiguous, metadata)
 
 
 def load(folder: Path) -> Model:
@@ -100,9 +104,20 @@ def _read_tensors(path: Path, names: set[str]) -> dict[str, Array]:
     if not path.is_file():
         raise AbacistError(f"{path.name} is missing")
     try:
-        tensors = safetensors.numpy.load_file(path)
+        with safetensors.safe_open(path, "numpy") as file:
+            tensors, metadata = {name: file.get_tensor(name) for name in file.keys()}, file.metadata() or {}  # noqa: SIM118
     except (SafetensorError, TypeError, AttributeError) as error:  # the last two: a dtype that NumPy lacks
         raise AbacistError(f"{path.name} cannot be read ({error})") from None
     if odd := names ^ tensors.keys():
         raise AbacistError(f"{path.name} {'lacks the' if min(odd) in names else 'has an extra'} tensor {min(odd)}")
+    if "sha256" in metadata and metadata["sha256"] != _checksum(tensors):
+        raise AbacistError(f"{path.name} fails its checksum (save weights that you edit without the file's metadata)")
     return tensors
+
+
+def _checksum(tensors: dict[str, Array]) -> str:
+    """It lives in the file's own metadata, so damage breaks it, and saving edited weights drops it."""
+    digest = hashlib.sha256()
+    for name in sorted(tensors):
+        digest.update(np.ascontiguousarray(tensors[name]).data)
+    return digest.hexdigest()

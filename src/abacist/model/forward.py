@@ -1,9 +1,15 @@
-"""The forward pass, written once over a backend. Each arithmetic is a backend."""
+"""The forward pass, written once over a backend. Each arithmetic is a backend, and so is torch."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, Protocol, TypeVar
+from dataclasses import dataclass, field, replace
+from typing import Any, Generic, Protocol, TypeVar
 
-from abacist.model.network import Affine, Attention, Block, Network
+import numpy as np
+
+from abacist.errors import AbacistError
+from abacist.model.network import Affine, Attention, Block, Network, Norm, Table
+from abacist.model.positions import sinusoids
+from abacist.words import Array
 
 T = TypeVar("T")
 V = TypeVar("V")
@@ -13,7 +19,7 @@ Cache = dict[Any, Any]
 
 
 class Backend(Protocol[T, V]):
-    """Operations on weights of type T and values of type V. A value holds a vector for each position."""
+    """Operations on weights of type T and values of type V. A value holds a vector for each word and position."""
 
     def linear(self, affine: Affine[T], x: V) -> V: ...
 
@@ -22,34 +28,83 @@ class Backend(Protocol[T, V]):
 
     def activate(self, x: V) -> V: ...
 
-    def attend(self, attention: Attention[T], x: V, cache: Cache) -> V:
-        """The heads' results side by side, for positions that follow those in `cache`, which grows."""
+    def attend(self, attention: Attention[T], x: V, cache: Cache, skip: int = 0) -> V:
+        """The heads' results side by side, for all but the first `skip` positions. All of x joins the cache."""
+
+    def normalise(self, norm: Norm, x: V) -> V: ...
+
+    def squash(self, x: V) -> V:
+        """tanh"""
+
+    def binarise(self, x: V) -> V:
+        """1 from zero up, and -1 below."""
+
+    def embed(self, table: T, tokens: Array) -> V: ...
+
+    def shift(self, x: V, rows: T | Array) -> V:
+        """A new value: x with row i added at position i of each word."""
+
+    def size(self, x: V) -> tuple[int, int, int]:
+        """Words, positions and features."""
+
+    def span(self, x: V, positions: slice) -> V: ...
+
+    def numbers(self, x: V) -> Array:
+        """The value as an array of shape (words, positions, features)."""
 
 
-def run_block(ops: Backend[T, V], block: Block[T], stream: V, cache: Cache) -> V:
-    stream = ops.add(stream, block.attention.output, ops.attend(block.attention, stream, cache))
+def run_block(ops: Backend[T, V], block: Block[T], stream: V, cache: Cache, skip: int = 0) -> V:
+    mixed = ops.attend(block.attention, ops.normalise(block.norm, stream), cache, skip)
+    stream = ops.add(ops.span(stream, slice(skip, None)) if skip else stream, block.attention.output, mixed)
     if block.feedforward:
-        stream = ops.add(stream, block.feedforward[-1], hidden(ops, block.feedforward, stream))
+        hidden = ops.normalise(block.norm, stream)
+        for affine in block.feedforward[:-1]:
+            hidden = ops.activate(ops.linear(affine, hidden))
+        stream = ops.add(stream, block.feedforward[-1], hidden)
     return stream
 
 
-def hidden(ops: Backend[T, V], maps: Sequence[Affine[T]], x: V) -> V:
-    """The last hidden layer of a ReLU network: the input of its last map."""
-    for affine in maps[:-1]:
-        x = ops.activate(ops.linear(affine, x))
+def chain(ops: Backend[T, V], maps: Sequence[Affine[T]], between: Callable[[V], V], x: V) -> V:
+    for index, affine in enumerate(maps):
+        x = ops.linear(affine, between(x) if index else x)
     return x
 
 
-def run_blocks(
-    ops: Backend[T, V],
-    network: Network[T],
-    stream: V,
-    caches: Sequence[Cache],
-    watch: Callable[[V], None] = lambda stream: None,
-) -> V:
-    """The stream after the last block. `watch` sees it before the first block and after each."""
-    watch(stream)
-    for block, cache in zip(network.blocks, caches, strict=True):
-        stream = run_block(ops, block, stream, cache)
-        watch(stream)
-    return stream
+@dataclass
+class Reader(Generic[T, V]):
+    """A network part of the way through a batch of sequences."""
+
+    ops: Backend[T, V]
+    network: Network[T]
+    position: int = 0
+    caches: dict[int, Cache] = field(default_factory=dict)
+    watch: Callable[[V], None] = lambda stream: None
+    """Sees the stream before the first block and after each."""
+
+    def read(self, tokens: Array, skip: int = 0) -> V:
+        return self.feed(self.ops.embed(self.network.embedding, tokens), skip)
+
+    def feed(self, inputs: V, skip: int = 0) -> V:
+        """The final states for the next positions, but for the first `skip`, which the last block only remembers."""
+        ops, blocks = self.ops, self.network.blocks
+        _, length, width = ops.size(inputs)
+        stream = inputs if self.network.positions is None else ops.shift(inputs, self.rows(length, width))
+        self.position += length
+        self.watch(stream)
+        for index, block in enumerate(blocks):
+            stream = run_block(ops, block, stream, self.caches.setdefault(index, {}), skip * (index == len(blocks) - 1))
+            self.watch(stream)
+        return ops.normalise(self.network.norm, stream if blocks else ops.span(stream, slice(skip, None)))
+
+    def rows(self, length: int, width: int) -> Any:
+        """The encodings of the next positions."""
+        if not isinstance(self.network.positions, Table):
+            return sinusoids(np.arange(length) + self.position, width)
+        table: Any = self.network.positions.rows
+        if self.position + length > len(table):
+            raise AbacistError(f"the model has a table of {len(table):,} positions, and this input needs more.")
+        return table[self.position : self.position + length]
+
+    def branch(self) -> "Reader[T, V]":
+        """A reader at the same place. It shares memory with this one, so finish with it before going on."""
+        return replace(self, caches={index: dict(cache) for index, cache in self.caches.items()})

@@ -100,7 +100,7 @@ def export(model: Model, alphabet: Alphabet, folder: Path, guarantee: Mapping[st
         "split_special_tokens": True,
     }
     contents = {
-        WEIGHTS: pack(tensors),
+        WEIGHTS: pack(tensors, {"format": "pt"}),
         "tokenizer.json": files.to_json(_tokenizer(tokens)),
         "tokenizer_config.json": files.to_json(settings),
         "directions.json": files.to_json([*(model.directions or [""] * model.width), "one"]),
@@ -123,7 +123,8 @@ def _check_expressible(model: Model, alphabet: Alphabet) -> None:
     if not isinstance(model.arithmetic, Floating):
         raise AbacistError("a stock checkpoint computes in floats, so it cannot hold a rounded model.")
     for block in model.network.blocks:
-        if not all(is_uniform(block.attention, keys) for keys, _ in block.attention.spans()):
+        spans = zip(block.attention.heads, block.attention.spans(), strict=True)
+        if not all(is_uniform(block.attention, head, keys) for head, (keys, _) in spans):
             raise AbacistError("only uniform heads can be exported: Llama's rotary encoding changes any other.")
     if clash := set(alphabet.symbols) & {"<bos>", "<other>", *ANSWERS}:
         raise AbacistError(f"the tokenizer needs {min(clash)} for itself. Give that symbol another name.")

@@ -6,8 +6,9 @@ from typing import Any, Literal
 
 import numpy as np
 
-from abacist.errors import AbacistError
-from abacist.model.network import Network, check_shapes, named_tensors
+from abacist.errors import AbacistError, plural
+from abacist.model.network import Network, named_tensors
+from abacist.model.shapes import check_shapes
 from abacist.words import Array
 
 MAX_BITS = 53
@@ -59,6 +60,8 @@ class Model:
         for name, tensor in named_tensors(self.network).items():
             if tensor.dtype not in (np.float32, np.float64) or not np.isfinite(tensor).all():
                 raise AbacistError(f"{name} must hold finite float32 or float64 numbers.")
+        if isinstance(self.arithmetic, Rounded) and _needs_floats(self.network):
+            raise AbacistError("the rounded arithmetic has no norms, position encodings or thinking.")
         if len(self.directions) not in (0, self.width):
             raise AbacistError(f"{len(self.directions)} directions are named, but the width is {self.width}.")
         if self.max_length is not None and self.max_length < 0:
@@ -78,4 +81,11 @@ class Model:
         return sum(tensor.size for tensor in named_tensors(self.network).values())
 
     def __repr__(self) -> str:
-        return f"<Model: {self.layers} layers, width {self.width}, {self.arithmetic}>"
+        return f"<Model: {plural(self.layers, 'layer')}, width {self.width}, {self.arithmetic}>"
+
+
+def _needs_floats(network: Network[Array]) -> bool:
+    return bool(network.norm != "none" or network.positions or network.thinking) or any(
+        block.norm != "none" or block.attention.rotary or any(head.slope for head in block.attention.heads)
+        for block in network.blocks
+    )

@@ -5,13 +5,16 @@ The types are generic in what stands for a tensor: an array in memory, or its na
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, fields, is_dataclass, replace
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Literal, TypeVar
 
-from abacist.errors import AbacistError
 from abacist.words import Array
 
 T = TypeVar("T")
 U = TypeVar("U")
+
+Norm = Literal["none", "rms", "layer"]
+"""Norms have no weights: an affine map follows each one, and takes in any gain or shift."""
+NORM_EPSILON = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +29,8 @@ class Head:
 
     key_width: int
     value_width: int
+    slope: float = 0.0
+    """ALiBi: the score falls by this much for each position between the query and the key."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +42,8 @@ class Attention(Generic[T]):
     key: Affine[T]
     value: Affine[T]
     output: Affine[T]
+    rotary: bool = False
+    """Whether each head's queries and keys are turned by their position."""
 
     def spans(self) -> Iterator[tuple[slice, slice]]:
         """For each head, its rows of `query` and `key`, and its rows of `value`."""
@@ -51,6 +58,59 @@ class Block(Generic[T]):
     attention: Attention[T]
     feedforward: tuple[Affine[T], ...]
     """Any number of maps with a ReLU between each two."""
+    norm: Norm = "none"
+    """Applied to what the attention and the feed-forward network read."""
+
+
+@dataclass(frozen=True, eq=False)
+class Table(Generic[T]):
+    """A vector for each position, added to the input."""
+
+    rows: T  # (positions, width)
+    kind: Literal["table"] = "table"
+
+
+@dataclass(frozen=True)
+class Sinusoids:
+    kind: Literal["sinusoids"] = "sinusoids"
+
+
+@dataclass(frozen=True)
+class Filler:
+    """Each step reads the same token, so nothing is written down."""
+
+    token: int
+    kind: Literal["filler"] = "filler"
+
+
+@dataclass(frozen=True)
+class Tokens:
+    """Each step reads the token that the step before found most likely. Output i stands for token i."""
+
+    kind: Literal["token"] = "token"
+
+
+@dataclass(frozen=True, eq=False)
+class Latent(Generic[T]):
+    """Each step reads a vector made from the last state of the step before. An empty part is the identity."""
+
+    encoder: tuple[Affine[T], ...] = ()
+    """From the state to the thought, with ReLU between maps: the paper's mlp1."""
+    decoder: tuple[Affine[T], ...] = ()
+    """From the thought onwards, with tanh between maps: the paper's mlp2."""
+    bottleneck: tuple[Affine[T], ...] = ()
+    """Down to a narrow layer, and up to the next input."""
+    binary: bool = False
+    """Whether only the signs of the narrow layer pass, so that each unit carries exactly one bit."""
+    kind: Literal["latent"] = "latent"
+
+
+@dataclass(frozen=True, eq=False)
+class Thinking(Generic[T]):
+    channel: Filler | Tokens | Latent[T]
+    steps: int
+    isolated: bool = False
+    """Whether a thought is kept from attending to the prompt and to earlier thoughts."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +118,10 @@ class Network(Generic[T]):
     embedding: T  # (tokens, width)
     blocks: tuple[Block[T], ...]
     readout: Affine[T]
+    norm: Norm = "none"
+    """Applied after the last block."""
+    positions: Table[T] | Sinusoids | None = None
+    thinking: Thinking[T] | None = None
 
 
 def map_tensors(network: Network[T], function: Callable[[str, T], U]) -> Network[U]:
@@ -87,35 +151,19 @@ def named_tensors(network: Network[T]) -> dict[str, T]:
     return tensors
 
 
-def is_uniform(attention: Attention[Array], keys: slice) -> bool:
+def affines(network: Network[T]) -> dict[str, Affine[T]]:
+    """Every affine map, by the name that its tensors share."""
+    found = {}
+    for name in named_tensors(network):
+        if name.endswith(".weight"):
+            part: Any = network
+            for key in name.split(".")[:-1]:
+                part = part[int(key)] if key.isdigit() else getattr(part, key)
+            found[name.removesuffix(".weight")] = part
+    return found
+
+
+def is_uniform(attention: Attention[Array], head: Head, keys: slice) -> bool:
     """Whether the weights make every score of this head zero, so that it takes a plain mean."""
-    return any(not (m.weight[keys].any() or m.bias[keys].any()) for m in (attention.query, attention.key))
-
-
-def check_shapes(network: Network[Array]) -> None:
-    if network.embedding.ndim != 2 or not network.embedding.size:
-        raise AbacistError("the embedding must be a matrix with a row for each token.")
-    width = network.embedding.shape[1]
-    for index, block in enumerate(network.blocks):
-        attention, where = block.attention, f"blocks.{index}"
-        if not attention.heads or any(min(head.key_width, head.value_width) < 1 for head in attention.heads):
-            raise AbacistError(f"{where} needs at least one head, with widths of at least 1.")
-        keys = sum(head.key_width for head in attention.heads)
-        values = sum(head.value_width for head in attention.heads)
-        _check_chain(f"{where}.attention.query", (attention.query,), width, keys)
-        _check_chain(f"{where}.attention.key", (attention.key,), width, keys)
-        _check_chain(f"{where}.attention.value", (attention.value,), width, values)
-        _check_chain(f"{where}.attention.output", (attention.output,), values, width)
-        _check_chain(f"{where}.feedforward", block.feedforward, width, width)
-    _check_chain("readout", (network.readout,), width, network.readout.bias.size)
-
-
-def _check_chain(name: str, maps: tuple[Affine[Array], ...], inputs: int, outputs: int) -> None:
-    for affine in maps:
-        rows = outputs if affine is maps[-1] else affine.bias.size
-        if (affine.weight.shape, affine.bias.shape) != ((rows, inputs), (rows,)):
-            raise AbacistError(
-                f"{name} has a weight of shape {affine.weight.shape} and a bias of shape "
-                f"{affine.bias.shape}, where {(rows, inputs)} and {(rows,)} are needed."
-            )
-        inputs = rows
+    maps = attention.query, attention.key
+    return not head.slope and any(not (m.weight[keys].any() or m.bias[keys].any()) for m in maps)

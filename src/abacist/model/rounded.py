@@ -77,7 +77,7 @@ class RoundedBackend(ArrayBackend[_Map]):
         sums = self._running(values, earlier, int(counts[-1]))
         return _floor_divide(sums, counts), sums
 
-    def softmax(self, queries: Array, keys: Array, values: Array) -> Array:
+    def softmax(self, queries: Array, keys: Array, values: Array, slope: float = 0) -> Array:
         """Positions with equal queries share their running sums, so few distinct queries mean linear time."""
         results = np.empty((len(values), *queries.shape[1:]), self.dtype)
         earlier = keys.shape[2] - queries.shape[2]
@@ -91,7 +91,7 @@ class RoundedBackend(ArrayBackend[_Map]):
                 )
         return results
 
-    def weights(self, queries: Array, keys: Array) -> Array:
+    def weights(self, queries: Array, keys: Array, slope: float = 0) -> Array:
         """Each rounded exp(score) over their sum; uniform where that sum is zero."""
         _, words, length = queries.shape
         weights = np.zeros((words, length, keys.shape[2]))

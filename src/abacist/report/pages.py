@@ -3,7 +3,7 @@
 import html
 from typing import Any
 
-MARK = "<!DOCTYPE html>\n<!-- Written by Abacist. -->"
+from abacist.files import SEAL
 
 
 def render(template: str, **values: Any) -> str:
@@ -16,7 +16,7 @@ def render(template: str, **values: Any) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    return f"{MARK}\n{environment.get_template(template).render(**values)}\n"
+    return f"<!DOCTYPE html>\n<!-- {SEAL} -->\n{environment.get_template(template).render(**values)}\n"
 
 
 def framed(page: str) -> str:

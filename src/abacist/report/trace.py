@@ -12,7 +12,6 @@ from abacist.sources import ProgramSource, Source
 from abacist.words import Array, Word, Words
 
 MAX_CELLS = 2_000_000
-MARK = "// Abacist trace"
 
 
 @dataclass(frozen=True)
@@ -37,13 +36,11 @@ class Trace:
 
     def save(self, path: str | Path) -> None:
         """A page if the name ends in .html or .htm, and otherwise text."""
-        if Path(path).suffix.lower() in (".html", ".htm"):
-            files.write_marked(Path(path), self.html(), pages.MARK)
-        else:
-            files.write_marked(Path(path), f"{self}\n", MARK)
+        text = self.html() if Path(path).suffix.lower() in (".html", ".htm") else f"// {files.SEAL}\n{self}\n"
+        files.write_sealed(Path(path), text.encode())
 
     def __repr__(self) -> str:
-        return "\n\n".join([f"{MARK} of {self.name}", *map(_text, self.tables)])
+        return "\n\n".join([f"// Trace of {self.name}", *map(_text, self.tables)])
 
     def _repr_html_(self) -> str:
         return pages.framed(self.html())

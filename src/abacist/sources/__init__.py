@@ -3,6 +3,7 @@
 from abacist.sources.base import Domain, Source
 from abacist.sources.program import ProgramSource
 from abacist.sources.resolve import SourceLike, load
+from abacist.sources.solver import Solver
 from abacist.sources.transformer import Recogniser, Transformer
 
-__all__ = ["Domain", "ProgramSource", "Recogniser", "Source", "SourceLike", "Transformer", "load"]
+__all__ = ["Domain", "ProgramSource", "Recogniser", "Solver", "Source", "SourceLike", "Transformer", "load"]

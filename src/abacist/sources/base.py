@@ -1,7 +1,7 @@
 """What every source offers: a domain, and a result for each word in it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -9,7 +9,8 @@ import numpy as np
 
 from abacist.errors import AbacistError
 from abacist.logic import Program
-from abacist.words import Alphabet, Array, Word, WordError, Words
+from abacist.problems import boards
+from abacist.words import Alphabet, Array, Word, WordError, Words, read_words
 
 if TYPE_CHECKING:
     from abacist.sources.program import ProgramSource
@@ -49,6 +50,10 @@ class Source(ABC):
     is_count: bool = False
     causal: bool = True
     """Whether the value at each position is the result for the prefix that ends there."""
+    steps: int | None = None
+    """How many thoughts come before the answer, if it thinks."""
+    board: int | None = None
+    """The side of the Life board that a word stands for, if it stands for one."""
 
     @abstractmethod
     def values(self, words: Words) -> Array:
@@ -71,6 +76,18 @@ class Source(ABC):
     def guide(self) -> Program | None:
         """A program whose comparisons show where hard words lie. Results never come from it."""
         return None
+
+    def sample(self, rng: "np.random.Generator", count: int) -> Array | None:
+        """Typical words as rows of symbols counted from 0, if the source says what is typical."""
+        return None
+
+    def read(self, text: str, origin: str) -> tuple[list[str], Sequence[int]]:
+        """The words in the text of a file, and their line numbers. A Life pattern is one word."""
+        if not origin.lower().endswith(boards.SUFFIXES):
+            return read_words(text)
+        if self.board is None:
+            raise AbacistError(f"{origin} is a Life pattern, and {self.name} does not read boards.")
+        return [boards.read_board(text, origin, self.board)], [1]
 
     def final_values(self, words: Words) -> Array:
         return self.values(words)[words.ends]

@@ -1,6 +1,7 @@
 """From what a user types to a source."""
 
 import os
+import sys
 from pathlib import Path
 
 from abacist import files
@@ -8,17 +9,20 @@ from abacist.errors import AbacistError, shorten
 from abacist.logic import Expr, Program, parse
 from abacist.logic.builtins import DESCRIPTIONS, builtin
 from abacist.model.model import Model
+from abacist.problems import Task
 from abacist.sources.base import Source
 from abacist.sources.program import ProgramSource
+from abacist.sources.solver import Solver
+from abacist.sources.task import EXAMPLES, TaskSource, named_task
 from abacist.sources.transformer import Recogniser, Transformer
 
-SourceLike = str | os.PathLike[str] | Source | Program | Expr | Model
+SourceLike = str | os.PathLike[str] | Source | Program | Expr | Task | Model
 
-_INTERFACES: dict[str, type[Transformer]] = {"recogniser": Recogniser}
+_INTERFACES: dict[str, type[Transformer]] = {"recogniser": Recogniser, "solver": Solver}
 
 
 def load(source: SourceLike) -> Source:
-    """A `.cr` file, a built-in name, `cr:TEXT`, a model folder, or any of these already in memory.
+    """A `.cr` file, a built-in name, `cr:TEXT`, a problem like `life:6`, a model folder, or one of these in memory.
 
     A built-in name wins over a file or folder of that name, which `./name` reaches.
     """
@@ -29,12 +33,18 @@ def load(source: SourceLike) -> Source:
             return ProgramSource(source)
         case Expr():
             return ProgramSource(Program.of(source))
+        case Task():
+            return TaskSource(source, repr(source))
         case Model():
             return _pair(source, "model")
         case str() if source.startswith("cr:"):
             text = source.removeprefix("cr:")
             return ProgramSource(parse(text, "cr"), "cr:" + shorten(" ".join(text.split()), 40))
+        case str() if source.startswith(tuple(f"{name}:" for name in EXAMPLES)):
+            return named_task(source)
         case str() if found := builtin(source):
+            if os.path.lexists(source):
+                print(f"note: {source} is the built-in. For your file or folder, write ./{source}", file=sys.stderr)
             return ProgramSource(found[0], source, promise=found[1])
         case str() | os.PathLike():
             return _from_path(os.fspath(source))
@@ -53,6 +63,8 @@ def _from_path(name: str) -> Source:
     close = get_close_matches(name[:100], DESCRIPTIONS, n=1)
     if "=" in name:
         hint = "To give a program as text, put cr: before it."
+    elif name in EXAMPLES:
+        hint = f"Give it a size, as in {EXAMPLES[name]}."
     elif name.startswith("blocks-"):
         hint = "Write a number for K, as in blocks-3 or blocks-3-next."
     else:

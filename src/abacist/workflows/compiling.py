@@ -22,6 +22,14 @@ class Compiled(Recogniser):
     guarantee: dict[str, Any] | None = None
     """For a stock checkpoint: the float types and lengths for which it is exact."""
 
+    def save(self, folder: str | PathLike[str]) -> None:
+        if self.guarantee is None:
+            super().save(folder)
+        else:
+            from abacist.model import llama
+
+            llama.export(self.model, self.domain.alphabet, Path(folder), self.guarantee)
+
     def info(self) -> dict[str, Any]:
         checked = self.check and f"{self.check.verdict}: {self.check.evidence}"
         saved = self.folder and str(self.folder)
@@ -70,10 +78,7 @@ def compile(
             )
     if output is not None:
         compiled.folder = Path(output)
-        if guarantee is None:
-            compiled.save(output)
-        else:
-            llama.export(model, origin.domain.alphabet, compiled.folder, guarantee)
+        compiled.save(output)
     return compiled
 
 
