@@ -51,6 +51,14 @@ class Words:
         """Words of one length, from a matrix with a row for each."""
         return cls.from_flat(np.pad(rows, ((0, 0), (1, 0))).ravel())
 
+    @classmethod
+    def from_padded(cls, rows: Array) -> "Words":
+        """From a matrix in which shorter words end in zeros."""
+        framed = np.pad(rows, ((0, 0), (1, 0)))
+        kept = framed != BOS
+        kept[:, 0] = True
+        return cls.from_flat(framed[kept])
+
     def __len__(self) -> int:
         return len(self.starts) - 1
 
@@ -70,6 +78,14 @@ class Words:
         """The word that a flat position belongs to."""
         return int(np.searchsorted(self.starts, position, side="right")) - 1
 
+    def shortest_prefix(self, positions: Array) -> Array | None:
+        """The shortest of the prefixes that end at these flat positions, if there are any."""
+        if not len(positions):
+            return None
+        starts = self.starts[self.starts.searchsorted(positions, side="right") - 1]
+        best = int((positions - starts).argmin())
+        return self.ids[starts[best] + 1 : positions[best] + 1]
+
 
 @dataclass(frozen=True)
 class Alphabet:
@@ -83,6 +99,12 @@ class Alphabet:
         if len(self.ids) < len(self.symbols):
             twice = next(s for i, s in enumerate(self.symbols, 1) if self.ids[s] != i)
             raise AbacistError(f"the alphabet lists {twice!r} twice.")
+
+    @classmethod
+    def parse(cls, text: str) -> "Alphabet":
+        """From "abc", or from symbols with spaces between them."""
+        parts = normalise(text).split()
+        return cls(tuple(parts[0] if len(parts) == 1 else parts))
 
     def __str__(self) -> str:
         listed = shorten(" ".join(self.symbols), 80)
@@ -113,6 +135,11 @@ class Alphabet:
             return [normalise(str(symbol)) for symbol in word]
         parts = normalise(word).split()
         return parts[0] if len(parts) == 1 and self.by_character else parts
+
+    def spell(self, ids: Array) -> str:
+        """A word as one would type it."""
+        tokens = self.tokens
+        return ("" if self.by_character and self.other not in ids else " ").join(tokens[i] for i in ids.tolist())
 
     def encode(self, words: Sequence[Word]) -> Words:
         batch = self._encode_bytes(words)

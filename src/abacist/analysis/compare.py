@@ -57,7 +57,7 @@ def compare(a: Source, b: Source, seed: int = 0, effort: float = 1.0) -> Compari
     share = max(0.05, min(1, SMALL_COST / (a.cost + b.cost)))
     positions = max(1_000, int(POSITIONS * share * effort))
     covered = -1
-    for covered, batch in _short_words(trial.domain, positions):  # noqa: B007
+    for covered, batch in short_words(trial.domain, positions):  # noqa: B007
         if (word := trial.shortest_difference(batch)) is not None:
             return trial.difference(word)
     if covered == trial.domain.max_length:
@@ -77,6 +77,24 @@ def compare(a: Source, b: Source, seed: int = 0, effort: float = 1.0) -> Compari
         f"no difference on all {plural(short, 'word')} up to length {covered}, or on {trial.words - short:,} "
         f"steered and random words of up to {trial.longest:,} symbols. This is not a proof.",
     )
+
+
+def shortest_difference(a: Source, b: Source, known: Array | None, longest: int, positions: int) -> Array | None:
+    """A short word on which two sources of one alphabet differ, from a search of a few times `positions` symbols.
+
+    `known` is a difference to start from, if there is one.
+    """
+    trial, rng = _Trial(a, b), np.random.default_rng(0)
+    for _, batch in short_words(trial.domain, positions):
+        meant = trial.domain.keeps_promises(batch)[batch.ends]
+        rows = batch.ids.reshape(len(batch), -1)[meant, 1:]
+        if len(rows) and (word := trial.shortest_difference(Words.from_rows(rows))) is not None:
+            return word
+    guides = [guide for source in (a, *a.domain.promises) if (guide := source.guide)]
+    for batch in boundary_words(guides, trial.domain.alphabet, longest if known is None else len(known), positions // 2, 4, rng):
+        if (word := trial.shortest_difference(batch)) is not None and (known is None or len(word) < len(known)):
+            known = word
+    return None if known is None else shrink(known, trial.shortest_difference, positions)
 
 
 class _Trial:
@@ -100,11 +118,7 @@ class _Trial:
             compared = batch.lengths * meant[batch.ends]
         self.words += int(meant[batch.ends].sum())
         self.longest = max(self.longest, int(compared.max(initial=0)))
-        if not len(places):
-            return None
-        starts = batch.starts[batch.starts.searchsorted(places, side="right") - 1]
-        best = int((places - starts).argmin())
-        return batch.ids[starts[best] + 1 : places[best] + 1]
+        return batch.shortest_prefix(places)
 
     def sampled(self, rng: "np.random.Generator", effort: float) -> Comparison:
         """For words of one length: typical words, which also measure agreement, and then lopsided ones."""
@@ -158,7 +172,7 @@ def _common_domain(a: Source, b: Source) -> tuple[Domain, str]:
     return Domain(searched, low, high, promises), str(Domain(Alphabet(symbols, is_open), low, high, promises))
 
 
-def _short_words(domain: Domain, positions: int) -> Iterator[tuple[int, Words]]:
+def short_words(domain: Domain, positions: int) -> Iterator[tuple[int, Words]]:
     """Every word of each length in turn, for as many lengths as fit in `positions`."""
     size = len(domain.alphabet.symbols)
     for length in range(domain.min_length, min(64, 64 if domain.max_length is None else domain.max_length) + 1):

@@ -14,7 +14,7 @@ def shrink(word: Array, shortest: Callable[[Words], Array | None], positions: in
     """`shortest` gives the shortest word or prefix of a batch with the property. About `positions` are tried."""
     size = len(word) // 2
     while size and positions > 0:
-        batch = Words.join(islice(_candidates(word, size), max(8, _BATCH // len(word))))
+        batch = Words.join(islice(_candidates(word, size), max(8, min(_BATCH, positions // 8) // len(word))))
         positions -= len(batch.ids)
         found = shortest(batch)
         if found is None:

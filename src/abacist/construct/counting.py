@@ -65,13 +65,14 @@ class Construction:
     emissions: Emissions
 
 
-def compile_program(program: Program, arithmetic: str = "rounded") -> Construction:
+def compile_program(program: Program, arithmetic: str = "rounded", longest: int = MAX_LENGTH) -> Construction:
+    """A float model that is needed only up to the length `longest` gets smaller weights."""
     _check_supported(program, arithmetic)
     form = normal_form(program)
     floating = arithmetic != "rounded"
     emissions = _emissions(form, floating)
     dtype = _float_type(emissions, arithmetic)
-    max_length = emissions.summed_length(dtype) if floating else None
+    max_length = min(longest, emissions.summed_length(dtype)) if floating else None
     # A mean is at least 1 / (n + 1) in size, and at least half of that after rounding. A power of two scales exactly.
     gain = None if max_length is None else 4 << max_length.bit_length()
     compiler = _Compiler(form, program.alphabet, gain)

@@ -1,0 +1,140 @@
+"""The settings of one run. A key such as `model.width` is a field of a section."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, fields
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from abacist import settings
+from abacist.errors import AbacistError
+from abacist.model.network import Norm
+from abacist.training.tasks import AnyTask, task_class
+
+Size = Annotated[int, Field(ge=1, le=65_536)]
+Count = Annotated[int, Field(ge=1, le=1_000_000_000)]
+Share = Annotated[float, Field(ge=0, le=1)]
+Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+
+
+@dataclass(frozen=True)
+class ModelSettings:
+    layers: Annotated[int, Field(ge=1, le=256)] = 1
+    width: Size = 64
+    heads: Size = 2
+    hidden: Size = 128
+    positions: Literal["none", "learned", "sinusoidal", "rotary", "alibi"] | None = None
+    """By default learned for words of one length, and none for languages."""
+    norm: Norm = "rms"
+    init: Literal["random", "compiled"] = "random"
+
+    def __post_init__(self) -> None:
+        if self.width % self.heads:
+            raise AbacistError(f"heads ({self.heads}) must divide model.width ({self.width}).")
+        if self.positions == "rotary" and self.width // self.heads % 2:
+            raise AbacistError("positions can be rotary only if model.width / model.heads is even.")
+
+
+@dataclass(frozen=True)
+class PromptSettings:
+    style: Literal["placed", "symbols", "text"] = "placed"
+    tokenizer: str = "Qwen/Qwen3-0.6B"
+
+
+@dataclass(frozen=True)
+class ThinkingSettings:
+    mode: Literal["none", "filler", "token", "latent"] = "none"
+    steps: Annotated[int, Field(ge=1, le=10_000)] | None = None
+    supervision: Literal["teacher", "rollout"] = "teacher"
+    channel: Literal["real", "bits", "direct"] = "real"
+    bottleneck: Annotated[int, Field(ge=0, le=65_536)] | None = None
+    mlp1: Size = 384
+    mlp2: Size = 64
+    noise: Amount = 0.2
+    noisy_last: bool = False
+    isolated: bool = False
+
+    def __post_init__(self) -> None:
+        if self.supervision == "rollout" and self.mode == "token":
+            raise AbacistError("supervision cannot be rollout for token thought: no gradient passes through a choice.")
+        if self.channel == "direct" and self.mode == "latent" and self.supervision == "teacher":
+            raise AbacistError("channel cannot be direct under teacher forcing. Set thinking.supervision=rollout.")
+        if self.channel == "direct" and self.bottleneck is not None:
+            raise AbacistError("bottleneck has no place in a direct channel.")
+
+
+@dataclass(frozen=True)
+class TrainSettings:
+    steps: Annotated[int, Field(ge=0, le=1_000_000_000)] = 1_000
+    batch: Size = 64
+    optimiser: Literal["kfac", "adamw"] = "kfac"
+    rate: Positive | None = None
+    """By default 0.03 for K-FAC and 0.001 for AdamW."""
+    weight_decay: Amount = 0.01
+    warmup: Share = 0.02
+    schedule: Literal["linear", "cosine", "constant"] = "linear"
+    decay: Share = 0.8
+    answer_weight: Positive = 1.0
+    curriculum: Share = 0.0
+    stop_at: Share | None = None
+    check_every: Count = 25
+    device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
+    precision: Literal["auto", "float32", "bfloat16"] = "auto"
+    threads: Annotated[int, Field(ge=1, le=1_024)] = 1
+    checkpoint_seconds: Amount = 15.0
+
+
+@dataclass(frozen=True)
+class TestSettings:
+    __test__ = False
+
+    words: Annotated[int, Field(ge=1, le=10_000_000)] = 2_000
+
+
+@dataclass(frozen=True)
+class _Top:
+    seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
+
+
+_SECTIONS = {
+    "model": ModelSettings,
+    "prompt": PromptSettings,
+    "thinking": ThinkingSettings,
+    "train": TrainSettings,
+    "test": TestSettings,
+}
+
+
+@dataclass(frozen=True)
+class Config:
+    seed: int
+    task_name: str
+    task: AnyTask
+    model: ModelSettings
+    prompt: PromptSettings
+    thinking: ThinkingSettings
+    train: TrainSettings
+    test: TestSettings
+
+    @classmethod
+    def of(cls, values: Mapping[str, Any]) -> "Config":
+        """From dotted keys. Any that is missing has its default."""
+        name = values.get("task.name")
+        kinds: dict[str, Any] = {"task": task_class(name), **_SECTIONS}
+        known = ["seed", "task.name", *(f"{s}.{field.name}" for s, kind in kinds.items() for field in fields(kind))]
+        for key in values:
+            if key not in known:
+                raise settings.unknown(key, known)
+
+        def section(prefix: str) -> dict[str, Any]:
+            return {k.removeprefix(prefix): v for k, v in values.items() if k.startswith(prefix) and k != "task.name"}
+
+        seed = settings.build(_Top, {"seed": values.get("seed", 0)}).seed
+        return cls(seed, str(name), **{s: settings.build(kind, section(f"{s}."), f"{s}.") for s, kind in kinds.items()})
+
+    def flat(self) -> dict[str, Any]:
+        """Every key, with its value."""
+        parts = {section: asdict(getattr(self, section)) for section in ("task", *_SECTIONS)}
+        dotted = {f"{section}.{key}": value for section, part in parts.items() for key, value in part.items()}
+        return {"seed": self.seed, "task.name": self.task_name, **dotted}
