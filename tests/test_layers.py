@@ -5,9 +5,22 @@ from pathlib import Path
 
 import abacist
 
-ORDER = (
-    "cli workflows report training analysis sources construct model problems logic settings words files errors".split()
-)  # noqa: SIM905
+ORDER = [
+    "cli",
+    "workflows",
+    "report",
+    "training",
+    "analysis",
+    "sources",
+    "construct",
+    "model",
+    "problems",
+    "logic",
+    "settings",
+    "words",
+    "files",
+    "errors",
+]
 
 
 def test_imports_point_down():

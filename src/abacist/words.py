@@ -136,11 +136,6 @@ class Alphabet:
         parts = normalise(word).split()
         return parts[0] if len(parts) == 1 and self.by_character else parts
 
-    def spell(self, ids: Array) -> str:
-        """A word as one would type it."""
-        tokens = self.tokens
-        return ("" if self.by_character and self.other not in ids else " ").join(tokens[i] for i in ids.tolist())
-
     def encode(self, words: Sequence[Word]) -> Words:
         batch = self._encode_bytes(words)
         if batch is None:

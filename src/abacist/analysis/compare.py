@@ -91,7 +91,9 @@ def shortest_difference(a: Source, b: Source, known: Array | None, longest: int,
         if len(rows) and (word := trial.shortest_difference(Words.from_rows(rows))) is not None:
             return word
     guides = [guide for source in (a, *a.domain.promises) if (guide := source.guide)]
-    for batch in boundary_words(guides, trial.domain.alphabet, longest if known is None else len(known), positions // 2, 4, rng):
+    for batch in boundary_words(
+        guides, trial.domain.alphabet, longest if known is None else len(known), positions // 2, 4, rng
+    ):
         if (word := trial.shortest_difference(batch)) is not None and (known is None or len(word) < len(known)):
             known = word
     return None if known is None else shrink(known, trial.shortest_difference, positions)

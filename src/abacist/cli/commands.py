@@ -12,6 +12,7 @@ from abacist.cli.options import folder_option, json_option
 from abacist.errors import AbacistError
 from abacist.logic.builtins import DESCRIPTIONS
 from abacist.sources import ProgramSource
+from abacist.sources.task import PROBLEMS
 
 
 @click.command()
@@ -20,7 +21,7 @@ from abacist.sources import ProgramSource
 @click.option("--latex", is_flag=True, help="Print the program as LaTeX.")
 @json_option
 def info(source: str | None, cr: bool, latex: bool, as_json: bool) -> None:
-    """Describe a source, or list the built-ins."""
+    """Describe a source, or list the built-ins and presets."""
     loaded = None if source is None else abacist.load(source)
     if cr + latex + as_json > 1:
         raise AbacistError("choose one of --cr, --latex and --json.")
@@ -29,13 +30,20 @@ def info(source: str | None, cr: bool, latex: bool, as_json: bool) -> None:
             raise AbacistError("--cr and --latex need a program, as in: abacist info dyck1 --cr")
         print(loaded.program.latex() if latex else str(loaded.program).rstrip())
     elif as_json:
-        print(json.dumps({"builtins": DESCRIPTIONS} if loaded is None else loaded.info()))
+        print(json.dumps(_catalogue() if loaded is None else loaded.info()))
     elif loaded is None:
-        print("\n".join(f"{name:<15}{description}" for name, description in DESCRIPTIONS.items()))
+        for kind, entries in _catalogue().items():
+            print(kind, *(f"  {name:<18}{description}" for name, description in entries.items()), sep="\n")
     else:
         print(loaded)
         if directions := loaded.info().get("directions"):
             print("\ndirections", *(f"{index:>4}  {name}" for index, name in enumerate(directions)), sep="\n")
+
+
+def _catalogue() -> dict[str, dict[str, str]]:
+    from abacist.training.grid import presets
+
+    return {"builtins": DESCRIPTIONS, "problems": PROBLEMS, "presets": presets()}
 
 
 @click.command()

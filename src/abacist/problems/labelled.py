@@ -89,7 +89,9 @@ def _symbols(lines: list[str], path: Path) -> Alphabet:
     text = normalise("\n".join(lines))
     symbols = set(text.split()) if re.search(r"\S[^\S\n]+\S", text) else set("".join(text.split()))
     characters = {symbol for symbol in symbols if len(symbol) == 1}
-    if len(symbols) > MAX_SYMBOLS or (symbols != characters == set("".join(symbols)) and len(symbols) > 2 * len(characters)):
+    if len(symbols) > MAX_SYMBOLS or (
+        symbols != characters == set("".join(symbols)) and len(symbols) > 2 * len(characters)
+    ):
         raise AbacistError(f"{path}: it is unclear whether its symbols are characters or tokens. Set task.alphabet.")
     try:
         return Alphabet(tuple(sorted(symbols)))

@@ -1,12 +1,31 @@
 """Self-contained HTML pages. Everything that a template is given is escaped."""
 
 import html
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
-from abacist.files import SEAL
+from abacist import files
+from abacist.report.sections import Section
+
+REPORT = "report.html"
+
+
+def write(folder: Path, title: str, sections: Sequence[Section], lead: Sequence[str] = ()) -> Path:
+    """Write the report of a folder, and its figures."""
+    files.check_replaceable(folder / REPORT)
+    for section in sections:
+        for plot in section.plots:
+            plot.save(folder / "figures")
+    files.write_sealed(folder / REPORT, render("report.html", title=title, sections=sections, lead=lead).encode())
+    return folder / REPORT
 
 
 def render(template: str, **values: Any) -> str:
+    return f"<!DOCTYPE html>\n<!-- {files.SEAL} -->\n{fragment(template, **values)}\n"
+
+
+def fragment(template: str, **values: Any) -> str:
     from jinja2 import Environment, PackageLoader, StrictUndefined
 
     environment = Environment(
@@ -16,7 +35,7 @@ def render(template: str, **values: Any) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    return f"<!DOCTYPE html>\n<!-- {SEAL} -->\n{environment.get_template(template).render(**values)}\n"
+    return environment.get_template(template).render(**values)
 
 
 def framed(page: str) -> str:

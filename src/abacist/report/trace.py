@@ -1,6 +1,5 @@
 """Every named value by position, as text or as a page."""
 
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,6 +7,7 @@ from pathlib import Path
 from abacist import files
 from abacist.errors import AbacistError, shorten
 from abacist.report import pages
+from abacist.report.table import Table
 from abacist.sources import ProgramSource, Source
 from abacist.words import Array, Word, Words
 
@@ -77,17 +77,5 @@ def _cells(values: Array) -> list[str]:
 
 
 def _text(table: _Table) -> str:
-    lines = [[name, *cells] for name, cells in [("position", table.positions), ("token", table.tokens), *table.rows]]
-    widths = [max(map(_width, column)) for column in zip(*lines, strict=True)]
-    padded = [
-        line[0]
-        + " " * (widths[0] - _width(line[0]))
-        + "".join(" " * (2 + width - _width(cell)) + cell for cell, width in zip(line[1:], widths[1:], strict=True))
-        for line in lines
-    ]
-    return "\n".join([f"{table.word or '(the empty word)'}: {table.result}", *padded])
-
-
-def _width(text: str) -> int:
-    """In terminal columns, of which Chinese and Japanese characters take two."""
-    return len(text) if text.isascii() else sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in text)
+    rows = [[name, *cells] for name, cells in [("token", table.tokens), *table.rows]]
+    return f"{table.word or '(the empty word)'}: {table.result}\n{Table(['position', *table.positions], rows)}"

@@ -14,6 +14,11 @@ from abacist.sources.base import Domain, Source
 from abacist.words import Alphabet, Array, Words
 
 EXAMPLES = {"life": "life:6", "parity": "parity:32", "pointers": "pointers:4x8"}
+PROBLEMS = {
+    "life:N": "how many cells of an N x N Life board are alive after 10 steps",
+    "parity:N": "whether N bits have an odd number of ones",
+    "pointers:NxM[xK]": "XOR pointer chasing: N pairs of tables of size M, each followed K times (2)",
+}
 _NUMBERS = {"life": (1,), "parity": (1,), "pointers": (2, 3)}
 
 

@@ -92,6 +92,8 @@ class Recogniser(Transformer):
         return {**dict(zip(names, stream, strict=True)), "<output>": np.concatenate([r.outputs[:, 0] for r in runs])}
 
     def wrong_length(self, length: int) -> str:
+        if self.model.network.positions:
+            return f"the word has {length:,} symbols, and this model has positions for {self.model.max_length:,}."
         return (
             f"the word has {length:,} symbols, and this model is guaranteed up to {self.model.max_length:,}. "
             "Compile with --arithmetic rounded for a model that is exact at every length."

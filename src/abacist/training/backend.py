@@ -1,5 +1,6 @@
 """The torch backend of the forward pass. A value has the shape (words, positions, features)."""
 
+import math
 from collections.abc import Callable, Sequence
 from itertools import groupby
 from typing import Any
@@ -16,6 +17,8 @@ from abacist.model.network import NORM_EPSILON, Affine, Attention, Head, Network
 from abacist.model.positions import turns
 from abacist.words import Array
 
+PLAIN_SCORES = {torch.float32: 1 << 19, torch.bfloat16: 1 << 23}
+
 
 class TorchBackend:
     """Products run in `dtype`. Weights and the residual stream stay in float32."""
@@ -26,6 +29,7 @@ class TorchBackend:
         """Sees the input and the output of each map."""
         self.isolated = range(0)
         """Positions that hide all before them, from themselves and from later ones."""
+        self._bias: tuple[object, Tensor] = None, torch.empty(0)
 
     def tensor(self, array: Array) -> Tensor:
         floats = array.dtype.kind in "fb"
@@ -62,7 +66,7 @@ class TorchBackend:
         return function(x, x.shape[-1:], eps=NORM_EPSILON).to(self.dtype)
 
     def embed(self, table: Tensor, tokens: Array) -> Tensor:
-        return table.index_select(0, self.tensor(tokens.ravel())).unflatten(0, tokens.shape)
+        return table.index_select(0, self.tensor(tokens.ravel())).view(*tokens.shape, -1)
 
     def shift(self, x: Tensor, rows: Tensor | Array) -> Tensor:
         return x + (rows if isinstance(rows, Tensor) else self.tensor(rows))
@@ -89,7 +93,7 @@ class TorchBackend:
         for index, (_, alike) in enumerate(groupby(pairs, lambda pair: (pair[0].key_width, pair[0].value_width))):
             heads, spans = zip(*alike, strict=True)
             q, k, v = (
-                part[..., spans[0][kind].start : spans[-1][kind].stop].unflatten(2, (len(heads), -1)).transpose(1, 2)
+                torch.unflatten(part[..., spans[0][kind].start : spans[-1][kind].stop], 2, (len(heads), -1)).transpose(1, 2)
                 for part, kind in ((queries, 0), (keys, 0), (values, 1))
             )
             if attention.rotary:
@@ -102,13 +106,16 @@ class TorchBackend:
 
     def mix(self, heads: Sequence[Head], q: Tensor, k: Tensor, v: Tensor) -> Tensor:
         """Attention on tensors of shape (words, heads, positions, features). The queries are the last positions."""
-        queries, keys, slopes = q.shape[2], k.shape[2], [head.slope for head in heads]
-        if queries in (1, keys) and not any(slopes) and not self.isolated:
+        queries, keys, slopes = q.shape[2], k.shape[2], tuple(head.slope for head in heads)
+        # On a CPU the fused kernel pays only on long words, and in bfloat16 only where the scores would not fit.
+        plain = q.is_cpu and math.prod(q.shape[:3]) * keys <= PLAIN_SCORES[q.dtype]
+        if queries in (1, keys) and not (plain or any(slopes) or self.isolated):
             return functional.scaled_dot_product_attention(q, k, v, is_causal=queries > 1, scale=1)
-        here, there = np.arange(keys - queries, keys)[:, None], np.arange(keys)
-        first = np.where(here >= self.isolated.start, np.minimum(here, self.isolated.stop - 1), 0)
-        bias = np.where((there <= here) & (there >= first), np.multiply.outer(slopes, there - here), -np.inf)
-        return functional.scaled_dot_product_attention(q, k, v, self.tensor(bias[None]).to(q.dtype), scale=1)
+        if (kind := (queries, keys, slopes, self.isolated)) != self._bias[0]:
+            self._bias = kind, self.tensor(_score_bias(*kind)).to(q.dtype)
+        if plain:
+            return (q @ k.mT).add_(self._bias[1]).softmax(dim=3) @ v
+        return functional.scaled_dot_product_attention(q, k, v, self._bias[1], scale=1)
 
     def cross_entropy(self, scores: Tensor, targets: Array) -> Tensor:
         """Summed over positions, and averaged over words."""
@@ -119,17 +126,25 @@ class TorchBackend:
         """Summed over positions and features, and averaged over words."""
         return functional.mse_loss(x.float(), self.tensor(targets), reduction="sum") / len(targets)
 
-    def logistic_loss(self, scores: Tensor, labels: Array) -> Tensor:
-        """The mean over labels of 0 and 1. A label of -1 is left out."""
+    def logistic_loss(self, scores: Tensor, labels: Array, smoothing: float) -> Tensor:
+        """The mean over labels of 0 and 1, which are moved inwards by `smoothing`. A label of -1 is left out."""
         weights = self.tensor((labels >= 0) / np.count_nonzero(labels >= 0))
         return functional.binary_cross_entropy_with_logits(
-            scores[..., 0].float(), self.tensor(labels > 0), weights, reduction="sum"
+            scores[..., 0].float(), self.tensor(np.abs(labels - smoothing)), weights, reduction="sum"
         )
 
     def _rotate(self, x: Tensor, start: int) -> Tensor:
         cos, sin = (self.tensor(t).to(x.dtype) for t in turns(np.arange(x.shape[2]) + start, x.shape[3]))
         first, second = x.chunk(2, dim=3)
         return torch.cat((first * cos - second * sin, first * sin + second * cos), dim=3)
+
+
+def _score_bias(queries: int, keys: int, slopes: tuple[float, ...], isolated: range) -> Array:
+    """The mask and ALiBi's penalty, of shape (1, heads or 1, queries, keys)."""
+    here, there = np.arange(keys - queries, keys)[:, None], np.arange(keys)
+    first = np.where(here >= isolated.start, np.minimum(here, isolated.stop - 1), 0)
+    penalty = np.multiply.outer(slopes, there - here) if any(slopes) else np.zeros((1, 1, 1), np.float32)
+    return np.where((there <= here) & (there >= first), penalty, -np.inf)[None]
 
 
 class TorchEngine(Engine):

@@ -1,7 +1,7 @@
 """The settings of one run. A key such as `model.width` is a field of a section."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, fields
+from dataclasses import MISSING, asdict, dataclass, fields
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
@@ -10,6 +10,9 @@ from abacist import settings
 from abacist.errors import AbacistError
 from abacist.model.network import Norm
 from abacist.training.tasks import AnyTask, task_class
+
+INCIDENTAL = "train.checkpoint_seconds"
+"""The one key that has no effect on a run's numbers."""
 
 Size = Annotated[int, Field(ge=1, le=65_536)]
 Count = Annotated[int, Field(ge=1, le=1_000_000_000)]
@@ -52,7 +55,7 @@ class ThinkingSettings:
     mlp1: Size = 384
     mlp2: Size = 64
     noise: Amount = 0.2
-    noisy_last: bool = False
+    last_noise: Amount = 0.0
     isolated: bool = False
 
     def __post_init__(self) -> None:
@@ -71,11 +74,14 @@ class TrainSettings:
     optimiser: Literal["kfac", "adamw"] = "kfac"
     rate: Positive | None = None
     """By default 0.03 for K-FAC and 0.001 for AdamW."""
+    score_rate: Amount = 0.2
     weight_decay: Amount = 0.01
     warmup: Share = 0.02
     schedule: Literal["linear", "cosine", "constant"] = "linear"
     decay: Share = 0.8
     answer_weight: Positive = 1.0
+    smoothing: Annotated[float, Field(ge=0, lt=0.5)] = 0.01
+    clip: Amount = 1.5
     curriculum: Share = 0.0
     stop_at: Share | None = None
     check_every: Count = 25
@@ -132,6 +138,12 @@ class Config:
 
         seed = settings.build(_Top, {"seed": values.get("seed", 0)}).seed
         return cls(seed, str(name), **{s: settings.build(kind, section(f"{s}."), f"{s}.") for s, kind in kinds.items()})
+
+    def defaults(self) -> dict[str, Any]:
+        """The default of each key that has one. A run saved before a key existed had that value."""
+        kinds: dict[str, Any] = {"task": self.task, **_SECTIONS}
+        found = {f"{s}.{f.name}": f.default for s, kind in kinds.items() for f in fields(kind)}
+        return {key: value for key, value in found.items() if value is not MISSING and key != INCIDENTAL}
 
     def flat(self) -> dict[str, Any]:
         """Every key, with its value."""

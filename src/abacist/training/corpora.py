@@ -81,11 +81,11 @@ class Blocks(Corpus):
         return _range("lengths", self.lengths)[-1]
 
     def train(self, rng: np.random.Generator, count: int, longest: int) -> Labelled:
-        """A curriculum scales the whole range down, but leaves room for the blocks to vary."""
+        """Shorter words come in all lengths, so that a position alone says little of its block."""
         span = _range("lengths", self.lengths)
-        longest = min(span[-1], max(longest, 2 * self.blocks + 4))
-        lengths = range(max(self.blocks, span.start * longest // span[-1]), longest + 1)
-        return self._draw(rng, "train", count, lengths)
+        if (longest := max(longest, 2 * self.blocks + 4)) < span[-1]:
+            span = range(self.blocks, longest + 1)
+        return self._draw(rng, "train", count, span)
 
     def held_out(self, split: splits.Split, count: int, lengths: range | None = None) -> Labelled:
         span = lengths or _range("lengths", self.lengths if split == "test" else self.validation)
@@ -111,7 +111,8 @@ class Pooled(Corpus):
 
     def train(self, rng: np.random.Generator, count: int, longest: int) -> Labelled:
         pool = self.pools["train"]
-        return pool[rng.integers(min(len(pool), max(count, pool.lengths.searchsorted(longest, "right"))), size=count)]
+        short = int(pool.lengths.searchsorted(longest, "right"))
+        return pool[rng.integers(min(len(pool), max(count, short)), size=count)]
 
     def held_out(self, split: splits.Split, count: int, lengths: range | None = None) -> Labelled:
         pool = self.pools[split]
@@ -130,7 +131,7 @@ class Language(Pooled):
     bins: str = "65-128 129-256 257-512"
 
     def __post_init__(self) -> None:
-        _range("lengths", self.lengths), self.ranges  # noqa: B018
+        _range("lengths", self.lengths), self.ranges
 
     @cached_property
     def teacher(self) -> Source:
@@ -176,13 +177,13 @@ class Data(Pooled):
     bins: str = ""
 
     def __post_init__(self) -> None:
-        self.ranges, self.paths()  # noqa: B018
+        self.ranges, self.paths()
         if self.test_labels and not self.test_words:
             raise AbacistError("test_labels needs task.test_words.")
 
     def paths(self) -> dict[str, str]:
         """By key. NAME_tgt goes with NAME_src, and otherwise labels.txt with any file beside it."""
-        found = {}
+        found: dict[str, str] = {}
         for prefix, words, labels in (("", self.words, self.labels), ("test_", self.test_words, self.test_labels)):
             if words:
                 name = Path(words).name

@@ -12,6 +12,7 @@ from abacist.words import Array
 
 MAX_PARAMETERS = 2_000_000_000
 POSITION_SCALE = 0.3
+CODE_RATE = 0.1
 
 
 @dataclass
@@ -43,18 +44,37 @@ class Initialiser:
         attention = Attention(heads, query, key, value, output, rotary=encoding == "rotary")
         return Block(attention, (self.affine(hidden, width), self.affine(width, hidden)), self.model.norm)
 
-    def latent(self, thinking: ThinkingSettings, size: int) -> Latent[Array]:
-        """A thought z of the paper is kept as 2z - 1, which centres what mlp2 reads."""
+    def latent(self, thinking: ThinkingSettings, size: int, values: int) -> Latent[Array]:
+        """A thought z of the paper is kept as 2z - 1, which centres what mlp2 reads.
+
+        `values` is the size of each one-hot slot of a thought, or 0 if it has no such form.
+        """
         if thinking.channel == "direct":
             return Latent()
         width = self.model.width
         narrow = width if thinking.bottleneck is None else thinking.bottleneck
-        return Latent(
+        latent = Latent(
             encoder=(self.affine(thinking.mlp1, width), self.affine(size, thinking.mlp1, gain=0.1, scale=2)),
             decoder=(self.orthogonal(thinking.mlp2, size), self.orthogonal(width, thinking.mlp2, gain=2)),
-            bottleneck=(self.orthogonal(narrow, width), self.orthogonal(width, narrow, (width / max(1, narrow)) ** 0.5)),
+            bottleneck=(
+                self.orthogonal(narrow, width),
+                self.orthogonal(width, narrow, (width / max(1, narrow)) ** 0.5),
+            ),
             binary=thinking.channel == "bits",
         )
+        if latent.binary and values and self.rng:
+            self.copy_digits((*latent.decoder, latent.bottleneck[0]), values)
+        return latent
+
+    def copy_digits(self, maps: tuple[Affine[Array], ...], values: int) -> None:
+        """Start the bits as the binary digits of the thought. From random signs, training finds no lossless code."""
+        digits = (np.arange(values) >> np.arange((values - 1).bit_length())[:, None] & 1) - 0.5
+        code = np.kron(np.eye(maps[0].weight.shape[1] // values), digits)
+        count = min(len(code), *(affine.bias.size for affine in maps))
+        for affine in maps:
+            affine.weight[:count] = 2 * (code[:count] if affine is maps[0] else np.eye(count, affine.weight.shape[1]))
+            self.scales[affine] = CODE_RATE
+        maps[0].bias[:count] = 2 * code[:count].sum(axis=1)
 
     def affine(self, rows: int, columns: int, gain: float = 1, scale: float = 1) -> Affine[Array]:
         affine = Affine(self.normal(rows, columns, gain * scale * (3 * columns) ** -0.5), np.zeros(rows, np.float32))

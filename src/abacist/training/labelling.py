@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
     from abacist.training.backend import TorchBackend
 
-SHORTEST = 16
+SHORTEST = 24
 """Where a curriculum starts."""
 SEARCHED = 30_000
 """About how many symbols each stage of the search for a wrong word reads."""
@@ -59,14 +59,16 @@ class Labelling:
         return Model(network, Floating(), interface, (), self.longest if isinstance(network.positions, Table) else None)
 
     def batch(self, rng: np.random.Generator, step: int) -> Labelled:
-        """Under a curriculum, lengths grow by a constant factor a step, up to those of the task."""
-        settings, longest = self.config.train, self.corpus.longest
-        if step < settings.curriculum * settings.steps and longest > SHORTEST:
-            longest = int(SHORTEST * (longest / SHORTEST) ** (step / (settings.curriculum * settings.steps)))
-        return self.corpus.train(rng, settings.batch, longest)
+        """Under a curriculum, most steps are on short words, which are cheap, so their batches are larger."""
+        settings, full = self.config.train, self.corpus.longest
+        if step >= settings.curriculum * settings.steps or full <= SHORTEST:
+            return self.corpus.train(rng, settings.batch, full)
+        longest = SHORTEST * (full / SHORTEST) ** (step / (settings.curriculum * settings.steps)) ** 3
+        return self.corpus.train(rng, round(settings.batch * (full / longest) ** 0.5), int(longest))
 
     def loss(self, ops: TorchBackend, network: Network[Tensor], batch: Labelled) -> Tensor:
-        return ops.logistic_loss(ops.linear(network.readout, Reader(ops, network).read(batch.tokens)), batch.labels)
+        scores = ops.linear(network.readout, Reader(ops, network).read(batch.tokens))
+        return ops.logistic_loss(scores, batch.labels, self.config.train.smoothing)
 
     def score(self, ops: TorchBackend, model: Model, split: splits.Split) -> dict[str, float]:
         return _mark(_engine(ops, model), self.held_out(split))[0]
@@ -81,7 +83,8 @@ class Labelling:
         if self.corpus.teacher:
             wrong = shortest_difference(self.corpus.teacher, learner, wrong, min(self.longest, 1_000), SEARCHED)
         scores = {f"accuracy_{name}": scores["accuracy"] for name, (scores, _) in marks.items()}
-        return scores, {"wrong_word": None if wrong is None else learner.domain.alphabet.spell(wrong)}
+        tokens = learner.domain.alphabet.tokens
+        return scores, {"wrong_word": None if wrong is None else [tokens[i] for i in wrong.tolist()]}
 
 
 def _engine(ops: TorchBackend, model: Model) -> Engine:

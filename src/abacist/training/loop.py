@@ -23,7 +23,7 @@ from abacist.training.lesson import prepare
 from abacist.training.optimiser import Optimiser
 
 CURVE_POINTS = 100
-BFLOAT16_WIDTH = 96
+BFLOAT16_WIDTH = 64
 """Below this width, casts cost a CPU more than the faster products save."""
 
 
@@ -40,6 +40,7 @@ class Journal:
 class Trainer:
     def __init__(self, config: Config, slot: int = 0) -> None:
         torch.set_num_threads(config.train.threads)
+        torch.set_flush_denormal(True)  # a saturated softmax makes denormals, which are slow
         self.config, self.lesson, self.journal = config, prepare(config), Journal()
         device = _device(config.train.device, slot)
         self.ops, self.exact = TorchBackend(device, _dtype(config, device)), TorchBackend(device)

@@ -6,6 +6,7 @@ outputs on the other. Both are damped by their mean variance, so only the direct
 
 import math
 from collections import defaultdict
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor
@@ -22,8 +23,8 @@ FIRST_MEASURES, MEASURE_EVERY = 4, 16
 """Covariances are measured at each of the first steps, and then now and again."""
 MAX_SIDE = 4_096
 """A map with more rows or columns than this is left to AdamW."""
-SCORE_RATE, TABLE_RATE = 0.2, 0.5
-"""Under K-FAC, the share of the rate for queries and keys, and for what AdamW trains."""
+TABLE_RATE = 0.5
+"""Under K-FAC, the share of the rate for what AdamW trains."""
 
 
 class Optimiser:
@@ -33,14 +34,14 @@ class Optimiser:
         self, ops: TorchBackend, start: Network[Array], scales: dict[Affine[Array], float], settings: TrainSettings
     ) -> None:
         self.settings, self.kfac = settings, settings.optimiser == "kfac"
-        self.state: dict[str, Tensor] = {}
+        self.state: dict[str, Tensor] = {"usual norm": torch.zeros(())}
         tensors = {name: ops.tensor(array) for name, array in named_tensors(start).items()}
         scale = {name: scales.get(affine, 1.0) for name, affine in affines(start).items()}
         alike = defaultdict(list)
         for name, affine in affines(start).items():
             if self.kfac and affine.weight.size and max(affine.weight.shape) <= MAX_SIDE:
                 alike[affine.weight.shape].append(name)
-        self.groups = [_Group(names, tensors, scale) for names in alike.values()]
+        self.groups = [_Group(names, tensors, scale, settings.score_rate) for names in alike.values()]
         grouped = {name for names in alike.values() for name in names}
         self.adam: dict[float, list[str]] = defaultdict(list)
         for name, tensor in tensors.items():
@@ -66,19 +67,18 @@ class Optimiser:
 
     def step(self, loss: Tensor, step: int) -> None:
         found = torch.autograd.grad(loss, list(self.leaves.values()), materialize_grads=True)
-        gradients = dict(zip(self.leaves, found, strict=True))
-        settings = self.settings
+        gradients, settings, share = dict(zip(self.leaves, found, strict=True)), self.settings, self._clip(found)
         rate = (settings.rate or (0.03 if self.kfac else 0.001)) * schedule(settings, step)
         for group in self.groups:
             if self.measures(step):
                 group.invert()
-            group.step(gradients, rate, settings.weight_decay)
+            group.step(gradients, share, rate, settings.weight_decay)
         for scale, names in self.adam.items():
             weights, means, squares, steps = (
                 [self.state[name + part] for name in names] for part in ("", "/mean", "/square", "/steps")
             )
             adamw(
-                *(weights, [gradients[name].contiguous() for name in names], means, squares, [], steps),
+                *(weights, [gradients[name].contiguous() * share for name in names], means, squares, [], steps),
                 fused=True,
                 amsgrad=False,
                 beta1=MOMENTUM,
@@ -89,11 +89,21 @@ class Optimiser:
                 maximize=False,
             )
 
+    def _clip(self, gradients: Sequence[Tensor]) -> float:
+        """The share of the gradient to keep. Unclipped, one rare word would steer the momentum for many steps."""
+        if not self.settings.clip:
+            return 1
+        norm = torch.nn.utils.get_total_norm(gradients, foreach=gradients[0].device.type != "mps").item()
+        usual = self.state["usual norm"].item() or norm
+        kept = min(norm, self.settings.clip * usual)
+        self.state["usual norm"].fill_(0.95 * usual + 0.05 * kept)
+        return kept / norm if norm else 1
+
 
 class _Group:
     """Maps of one shape, stacked so that one product serves them all. A bias is one more column."""
 
-    def __init__(self, names: list[str], tensors: dict[str, Tensor], scales: dict[str, float]) -> None:
+    def __init__(self, names: list[str], tensors: dict[str, Tensor], scales: dict[str, float], score_rate: float) -> None:
         self.names = names
         self.state = {part: torch.stack([tensors[f"{name}.{part}"] for name in names]) for part in ("weight", "bias")}
         for part, stack in self.state.items():
@@ -102,12 +112,12 @@ class _Group:
         self.state["momentum"] = weights.new_zeros(count, rows, columns + 1)
         for side, size in (("inputs", columns + 1), ("outputs", rows)):
             self.state |= {key: weights.new_zeros(count, size, size) for key in (side, f"{side} inverse")}
-        factors = [scales[name] * (SCORE_RATE if name.endswith((".query", ".key")) else 1) for name in names]
+        factors = [scales[name] * (score_rate if name.endswith((".query", ".key")) else 1) for name in names]
         self.sizes = weights.new_tensor(factors)[:, None, None] * math.sqrt(rows)
 
     def measure(self, side: str, index: int, vectors: Tensor) -> None:
-        rows = vectors.flatten(0, -2)
-        self.state[side][index] += rows.T @ rows
+        rows = vectors.flatten(0, -2).float()
+        self.state[side][index].addmm_(rows.T, rows)
 
     def invert(self) -> None:
         for side in ("inputs", "outputs"):
@@ -115,13 +125,13 @@ class _Group:
             variance = covariance.diagonal(dim1=1, dim2=2).mean(dim=1)[:, None, None]
             damped = covariance / variance.clamp(min=1e-30)
             damped.diagonal(dim1=1, dim2=2).add_(1)
-            self.state[f"{side} inverse"].copy_(torch.linalg.inv_ex(damped).inverse)
+            self.state[f"{side} inverse"].copy_(torch.cholesky_inverse(torch.linalg.cholesky_ex(damped).L))
             covariance *= MEMORY
 
-    def step(self, gradients: dict[str, Tensor], rate: float, decay: float) -> None:
+    def step(self, gradients: dict[str, Tensor], share: float, rate: float, decay: float) -> None:
         state = self.state
         weights, biases = (torch.stack([gradients[f"{n}.{part}"] for n in self.names]) for part in ("weight", "bias"))
-        gradient = torch.cat((weights, biases[..., None]), dim=2)
+        gradient = torch.cat((weights, biases[..., None]), dim=2).mul_(share)
         state["momentum"].lerp_(gradient, 1 - MOMENTUM)
         update = state["outputs inverse"] @ gradient.lerp_(state["momentum"], MOMENTUM) @ state["inputs inverse"]
         size = self.sizes / torch.linalg.vector_norm(update, dim=(1, 2), keepdim=True).clamp(min=1e-15)

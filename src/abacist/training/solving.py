@@ -65,7 +65,7 @@ class Solving:
             case "latent":
                 states = self.example.states
                 size = self.config.model.width if states is None else states.shape[2] * self.task.shape.state_values
-                channel = initialiser.latent(self.thinking, size)
+                channel = initialiser.latent(self.thinking, size, self.task.shape.state_values * self.taught)
             case mode:
                 channel = Tokens() if mode == "token" else Filler(self.vocabulary.filler)
         return replace(network, thinking=Thinking(channel, self.steps, self.thinking.isolated))
@@ -82,9 +82,9 @@ class Solving:
         if batch.thoughts is None or self.thinking.mode != "latent":
             return batch
         # Thoughts span -1 to 1, so the paper's noise and its clamp at 0.5 are both doubled.
-        noise = (rng.standard_normal(batch.thoughts.shape, np.float32) * (2 * self.thinking.noise)).clip(-1, 1)
-        noise[:, -1] *= self.thinking.noisy_last
-        return replace(batch, noise=noise)
+        deviations = 2 * np.array([self.thinking.noise] * (self.steps - 1) + [self.thinking.last_noise], np.float32)
+        noise = rng.standard_normal(batch.thoughts.shape, np.float32) * deviations[:, None]
+        return replace(batch, noise=noise.clip(-1, 1))
 
     def loss(self, ops: TorchBackend, network: Network[Tensor], batch: Batch) -> Tensor:
         weight = self.config.train.answer_weight
@@ -103,7 +103,9 @@ class Solving:
         if isinstance(channel, Filler):
             inputs.append(ops.embed(network.embedding, np.full((words, self.steps), channel.token)))
         elif batch.thoughts is not None and isinstance(channel, Latent):
-            inputs.append(absorb(ops, channel, ops.tensor(batch.thoughts + (0 if batch.noise is None else batch.noise))))
+            inputs.append(
+                absorb(ops, channel, ops.tensor(batch.thoughts + (0 if batch.noise is None else batch.noise)))
+            )
         elif batch.thoughts is not None:
             inputs.append(ops.embed(network.embedding, batch.thoughts))
         if batch.answers.shape[1] > 1:
@@ -135,7 +137,9 @@ class Solving:
             return {}, {}
         words, written = self.words("test", count=64), list[Any]()
         words = words[np.argsort(self.task.answers(words) == 0, kind="stable")[:EXAMPLES]]
-        answers = self.layout.answer(*ponder(ops, ops.network(model.network), self.layout.tokens(words), written.append))
+        answers = self.layout.answer(
+            *ponder(ops, ops.network(model.network), self.layout.tokens(words), written.append)
+        )
         solution: Any = self.task.solve(words)
         parts = words[:, None], solution.states, self._decode(ops.numbers(ops.join(written)))
         starts, truths, guesses = ([["".join(map(str, row)) for row in rows] for rows in p.tolist()] for p in parts)
@@ -145,7 +149,7 @@ class Solving:
 
     def _label(self, words: Array) -> Batch:
         solution = self.task.solve(words) if self.taught else Solution(self.task.answers(words))
-        thoughts = None
+        thoughts: Array | None = None
         if self.thinking.mode == "token" and solution.tokens is not None:
             thoughts = solution.tokens.astype(np.intp) + self.vocabulary.first_thought
         elif solution.states is not None:
@@ -204,5 +208,7 @@ def _example(task: Task) -> Solution:
                 f"and entries from 0 to {limit - 1}."
             )
     if words.shape[1] != shape.length:
-        raise AbacistError(f"task.name: it samples words of length {words.shape[1]}, and its shape says {shape.length}.")
+        raise AbacistError(
+            f"task.name: it samples words of length {words.shape[1]}, and its shape says {shape.length}."
+        )
     return solution
