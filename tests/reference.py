@@ -89,22 +89,91 @@ def rounded_forward(network, tokens, bits, point):
     return np.array([[float(y) for y in linear(network.readout, x)] for x in stream])
 
 
-def float_forward(network, tokens):
-    """A textbook transformer in float64. Returns the outputs and each block's attention."""
+def linear(affine, x):
+    return x @ affine.weight.T + affine.bias
 
-    def linear(affine, x):
-        return x @ affine.weight.T + affine.bias
 
-    x, patterns = network.embedding[tokens].astype(float), []
+def chain(maps, between, x):
+    for index, affine in enumerate(maps):
+        x = linear(affine, between(x) if index else x)
+    return x
+
+
+def relu(x):
+    return np.maximum(0, x)
+
+
+def normalise(norm, x):
+    x = x - x.mean(axis=1, keepdims=True) * (norm == "layer")
+    return x if norm == "none" else x / np.sqrt((x**2).mean(axis=1, keepdims=True) + 1e-6)
+
+
+def float_states(network, x, start=0):
+    """A textbook transformer in float64, on vectors from position `start`. Gives states and each block's attention."""
+    places, patterns = np.arange(len(x)) + start, []
+
+    def phases(width):
+        return np.exp(1j * np.outer(places, 10_000 ** (-np.arange(0, width, 2) / width)))
+
+    def rotate(y):
+        turned = (y[:, : y.shape[1] // 2] + 1j * y[:, y.shape[1] // 2 :]) * phases(y.shape[1])
+        return np.hstack((turned.real, turned.imag))
+
+    if network.positions:
+        waves = phases(x.shape[1])
+        x = x + (network.positions.rows[places] if network.positions.kind == "table" else np.c_[waves.real, waves.imag])
     for block in network.blocks:
-        attention = block.attention
-        q, k, v = (linear(m, x) for m in (attention.query, attention.key, attention.value))
-        scores = [np.where(np.tri(len(x)), q[:, keys] @ k[:, keys].T, -np.inf) for keys, _ in attention.spans()]
-        weights = np.exp(scores - np.max(scores, axis=2, keepdims=True))
-        patterns.append(weights / weights.sum(axis=2, keepdims=True))
-        mixed = [w @ v[:, values] for w, (_, values) in zip(patterns[-1], attention.spans(), strict=True)]
-        h = x = x + linear(attention.output, np.hstack(mixed))
-        for affine in block.feedforward[:-1]:
-            h = np.maximum(0, linear(affine, h))
-        x = x + linear(block.feedforward[-1], h) if block.feedforward else x
-    return linear(network.readout, x), patterns
+        attention, mixed, weights = block.attention, [], []
+        q, k, v = (linear(m, normalise(block.norm, x)) for m in (attention.query, attention.key, attention.value))
+        for head, (keys, values) in zip(attention.heads, attention.spans(), strict=True):
+            a, b = (rotate(y[:, keys]) if attention.rotary else y[:, keys] for y in (q, k))
+            scores = np.where(np.tri(len(x)), a @ b.T - head.slope * (places[:, None] - places), -np.inf)
+            raw = np.exp(scores - scores.max(axis=1, keepdims=True))
+            weights.append(raw / raw.sum(axis=1, keepdims=True))
+            mixed.append(weights[-1] @ v[:, values])
+        patterns.append(np.array(weights))
+        x = x + linear(attention.output, np.hstack(mixed))
+        x = x + chain(block.feedforward, relu, normalise(block.norm, x)) if block.feedforward else x
+    return normalise(network.norm, x), patterns
+
+
+def float_forward(network, tokens):
+    states, patterns = float_states(network, network.embedding[tokens].astype(float))
+    return linear(network.readout, states), patterns
+
+
+def rollout(network, prompt):
+    """The state after the last thought, with the whole sequence read again at each step."""
+    inputs, thinking = network.embedding[prompt].astype(float), network.thinking
+    state = float_states(network, inputs)[0][-1]
+    for _ in range(thinking.steps if thinking else 0):
+        channel = thinking.channel
+        if channel.kind == "latent":
+            wide = chain(channel.decoder, np.tanh, chain(channel.encoder, relu, state))
+            new = chain(channel.bottleneck, (lambda y: np.where(y >= 0, 1, -1)) if channel.binary else np.array, wide)
+        else:
+            new = network.embedding[
+                channel.token if channel.kind == "filler" else linear(network.readout, state).argmax()
+            ]
+        inputs = np.vstack((inputs, new))
+        start = len(inputs) - 1 if thinking.isolated else 0
+        state = float_states(network, inputs[start:], start)[0][-1]
+    return state
+
+
+def life(board, steps, torus):
+    """Each later board, cell by cell."""
+    size, boards = len(board), []
+
+    def alive(row, column):
+        inside = torus or (0 <= row < size and 0 <= column < size)
+        return inside and board[row % size][column % size]
+
+    for _ in range(steps):
+        around = [
+            [sum(alive(r + i, c + j) for i in (-1, 0, 1) for j in (-1, 0, 1) if i or j) for c in range(size)]
+            for r in range(size)
+        ]
+        board = [[int(n == 3 or (n == 2 and board[r][c])) for c, n in enumerate(row)] for r, row in enumerate(around)]
+        boards.append(sum(board, []))  # noqa: RUF017
+    return boards

@@ -74,6 +74,11 @@ class Words:
     def lengths(self) -> Array:
         return self.ends - self.starts[:-1]
 
+    @cached_property
+    def offsets(self) -> Array:
+        """The length of the prefix that ends at each flat position."""
+        return np.arange(len(self.ids)) - np.repeat(self.starts[:-1], np.diff(self.starts))
+
     def owner(self, position: int) -> int:
         """The word that a flat position belongs to."""
         return int(np.searchsorted(self.starts, position, side="right")) - 1

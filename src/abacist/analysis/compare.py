@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import count
+from itertools import chain, count
 from typing import Literal
 
 import numpy as np
 
 from abacist.analysis.shrink import shrink
-from abacist.analysis.steer import boundary_words
+from abacist.analysis.steer import boundary_words, lopsided_words
 from abacist.errors import AbacistError, plural, shorten
 from abacist.sources import Domain, ProgramSource, Source
 from abacist.words import Alphabet, Array, Words
@@ -91,10 +91,14 @@ def shortest_difference(a: Source, b: Source, known: Array | None, longest: int,
         if len(rows) and (word := trial.shortest_difference(Words.from_rows(rows))) is not None:
             return word
     guides = [guide for source in (a, *a.domain.promises) if (guide := source.guide)]
-    for batch in boundary_words(
-        guides, trial.domain.alphabet, longest if known is None else len(known), positions // 2, 4, rng
-    ):
-        if (word := trial.shortest_difference(batch)) is not None and (known is None or len(word) < len(known)):
+    alphabet, most = trial.domain.alphabet, 2 + 2 * max((guide.depth for guide in guides), default=3)
+    sizes = np.geomspace(min(16, longest), longest, 8).astype(int)
+    lopsided = (lopsided_words(alphabet, size, most, positions // 8 // size + 16, rng) for size in sizes)
+    for batch in chain(lopsided, boundary_words(guides, alphabet, longest, positions // 2, 4, rng)):
+        meant = trial.domain.keeps_promises(batch) & (batch.offsets < (longest + 1 if known is None else len(known)))
+        kept = np.minimum.reduceat(np.where(meant, len(batch.ids), batch.offsets), batch.starts[:-1])
+        cut = Words.from_flat(batch.ids[batch.offsets < np.repeat(kept, batch.lengths + 1)])
+        if (word := trial.shortest_difference(cut)) is not None:
             known = word
     return None if known is None else shrink(known, trial.shortest_difference, positions)
 

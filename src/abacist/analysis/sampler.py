@@ -15,6 +15,8 @@ from abacist.words import Array, Words
 
 GROWING, MIXING, MISSING = 120, 12, 48
 """Rounds of edits: to reach the lengths, between two draws from one chain, and to leave the language."""
+REPEAT, RUN, NOISE, MEMBER = range(4)
+"""What an edit adds: the piece before it again, the symbol before it, random symbols, or a whole member."""
 SYMBOLS = 100_000
 """About how many symbols the chains hold together."""
 
@@ -25,6 +27,8 @@ def members_and_misses(source: Source, lengths: range, count: int, rng: np.rando
     draws: list[tuple[Array, Array]] = []
     for _ in range(GROWING):
         chains.edit()
+        if np.mean(np.abs(chains.targets - chains.sizes) <= 2) > 0.95:
+            break
     for _ in range(min(8, -(-count // len(chains.rows)))):
         for _ in range(MIXING):
             chains.edit()
@@ -47,6 +51,8 @@ class _Chains:
         random = self._noise(count) * (self.columns < self.targets[:, None])
         lucky = self._judge(random)[0]
         self.rows[lucky] = random[lucky]
+        self.style = np.zeros((2, count), np.int64)
+        """The kind and the number of places of the last edit that changed each length. It is often tried again."""
 
     @property
     def sizes(self) -> Array:
@@ -55,25 +61,26 @@ class _Chains:
     def edit(self) -> None:
         """Each chain tries one edit, and keeps it if that gives a member no further from its target length."""
         rng, sizes, count = self.rng, self.sizes, len(self.rows)
-        gap, sites = self.targets - sizes, rng.integers(1, min(self.symbols, 3) + 2, count)
-        piece = (np.maximum(1, np.minimum(np.abs(gap) // sites, sizes // 2)) + 1.0) ** rng.random(count)
-        piece, kind = piece.astype(np.int32), rng.integers(3, size=count)
+        gap = self.targets - sizes
+        trade = (gap == 0) | ((np.abs(gap) <= 4) & (rng.random(count) < 0.5))  # drop as much as is added
+        fresh = np.stack((rng.integers(4, size=count), rng.integers(1, min(self.symbols, 4) + 2, count)))
+        kind, sites = style = np.where((rng.random(count) < 0.6) & ~trade & (self.style[1] > 0), self.style, fresh)
+        most = np.maximum(1, np.where(trade, sizes // 4, np.minimum(np.abs(gap) // sites, sizes)))
+        piece = ((most + 1.0) ** rng.random(count)).astype(np.int32)
         seeds = self.seeds[rng.integers(len(self.seeds), size=count)]
-        whole = (kind == 2) & (sites == 1)  # insert a whole member
-        piece[whole] = np.count_nonzero(seeds[whole], axis=1)
-        donors, rows = np.where(whole[:, None], seeds, self._noise(count)), self.rows
-        near = np.abs(gap) <= 4
+        piece[kind == MEMBER] = np.count_nonzero(seeds[kind == MEMBER], axis=1)
+        rows, spread = self.rows.copy(), (kind == RUN) | (rng.random(count) < 0.3)
         for site in range(sites.max()):
-            active = np.flatnonzero(site < sites)
-            size, step = np.count_nonzero(rows[active], axis=1), piece[active]
-            dropped = step * ((gap[active] < 0) | near[active])
-            added = step * ((gap[active] > 0) | near[active] & (rng.random(len(active)) < 0.9))
-            rows = rows.copy()
-            rows[active] = self._splice(rows[active], size, dropped, added, donors[active], kind[active] == 0)
-            donors = np.roll(donors, 1, axis=1)
+            on = np.flatnonzero(site < sites)
+            place = np.where(spread[on], (sites[on] - site - rng.random(len(on))) / sites[on], rng.random(len(on)))
+            at = (place * (sizes[on] + 1)).astype(np.int32)
+            donors = np.where((kind[on] == MEMBER)[:, None], seeds[on], self._noise(len(on)))
+            dropped, added = (piece[on] * (trade | (sign * gap > 0))[on] for sign in (-1, 1))
+            rows[on] = self._splice(rows[on], dropped, added, at, kind[on], donors)
         new = np.count_nonzero(rows, axis=1)
-        kept = self._judge(rows)[0] & (np.abs(self.targets - new) <= np.abs(gap) + (sizes < self.lengths.start))
+        kept = self._judge(rows)[0] & (np.abs(self.targets - new) <= np.abs(gap) + 2 * (sizes < self.lengths.start))
         self.rows[kept] = rows[kept]
+        self.style[:, kept & (new != sizes)] = style[:, kept & (new != sizes)]
 
     def pairs(self) -> tuple[Array, Array]:
         """The members that are long enough, and for each a near miss: ever more changes, until it is no member."""
@@ -93,16 +100,16 @@ class _Chains:
             pending = pending[member | ~meant]
         return np.delete(members, pending, axis=0), np.delete(misses, pending, axis=0)
 
-    def _splice(self, rows: Array, sizes: Array, dropped: Array, added: Array, donors: Array, repeat: Array) -> Array:
-        """Drop a piece at one place. At another, repeat the piece before it or insert the start of a donor."""
-        width, dropped = len(self.columns), np.minimum(dropped, sizes)
-        cut = self.rng.integers(sizes - dropped + 1)[:, None]
-        added = np.minimum(added, np.where(repeat, sizes - dropped, width))
-        at = self.rng.integers(added * repeat, sizes - dropped + 1)[:, None]
-        places = self.columns - added[:, None] * (self.columns >= at)
-        places += dropped[:, None] * (places >= cut)
-        fresh = ~repeat[:, None] & (self.columns >= at) & (self.columns < at + added[:, None])
-        places = np.where(fresh, width + 1 + self.columns - at, np.minimum(places, width))
+    def _splice(self, rows: Array, dropped: Array, added: Array, at: Array, kind: Array, donors: Array) -> Array:
+        """Drop a piece at a random place, and add one before position `at`."""
+        width, sizes = len(self.columns), np.count_nonzero(rows, axis=1)
+        dropped = np.minimum(dropped, sizes)
+        cut, at = self.rng.integers(sizes - dropped + 1), np.minimum(at, sizes - dropped)
+        cut, at, dropped, added, kind = (part[:, None].astype(np.int32) for part in (cut, at, dropped, added, kind))
+        new = (self.columns >= at) & (self.columns < at + added)
+        places = np.where(new & (kind == RUN), at - 1, self.columns - added * (self.columns >= at))
+        places = (places + dropped * (places >= cut)).clip(0, width)
+        places = np.where(new & (kind >= NOISE), width + 1 + self.columns - at, places)
         return np.take_along_axis(np.hstack((rows, np.zeros_like(rows[:, :1]), donors)), places, axis=1)
 
     def _noise(self, count: int) -> Array:

@@ -44,6 +44,15 @@ def boundary_words(
         search.learn(batch, families)
 
 
+def lopsided_words(alphabet: Alphabet, length: int, runs: int, count: int, rng: np.random.Generator) -> Words:
+    """Words of up to `runs` runs, of which a few hold nearly all the symbols. Soft attention misses the short ones."""
+    size, words = len(alphabet.symbols), []
+    for number in rng.integers(1, runs + 1, count):
+        order = (rng.integers(1, max(2, size), number).cumsum() + rng.integers(size)) % size + 1
+        words.append(np.repeat(order, 1 + (rng.dirichlet(np.full(number, 0.15)) * max(0, length - number)).astype(int)))
+    return Words.join(words)
+
+
 class _Search:
     def __init__(self, guides: Sequence[Program], alphabet: Alphabet, longest: int, rng: np.random.Generator) -> None:
         self.guides, self.alphabet, self.longest, self.rng = guides, alphabet, longest, rng
@@ -99,8 +108,7 @@ class _Search:
 
     def learn(self, batch: Words, families: list[tuple[int, Array]]) -> None:
         """Keep the prefixes that show a new pattern of signs, and aim at boundaries for the next round."""
-        margins = self.margins(batch)
-        offsets = np.arange(len(batch.ids)) - np.repeat(batch.starts[:-1], np.diff(batch.starts))
+        margins, offsets = self.margins(batch), batch.offsets
         pattern = np.log2(offsets + 1).astype(np.uint64) // np.uint64(2)
         for comparison, margin in margins.items():
             pattern = pattern * np.uint64(1_000_003) + (margin > 0) + (margin >= 0)

@@ -93,7 +93,9 @@ class TorchBackend:
         for index, (_, alike) in enumerate(groupby(pairs, lambda pair: (pair[0].key_width, pair[0].value_width))):
             heads, spans = zip(*alike, strict=True)
             q, k, v = (
-                torch.unflatten(part[..., spans[0][kind].start : spans[-1][kind].stop], 2, (len(heads), -1)).transpose(1, 2)
+                torch.unflatten(part[..., spans[0][kind].start : spans[-1][kind].stop], 2, (len(heads), -1)).transpose(
+                    1, 2
+                )
                 for part, kind in ((queries, 0), (keys, 0), (values, 1))
             )
             if attention.rotary:

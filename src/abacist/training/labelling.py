@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
@@ -29,6 +30,8 @@ if TYPE_CHECKING:
 
 SHORTEST = 24
 """Where a curriculum starts."""
+FULL_BIN = 400
+"""A bin of longer words gets fewer in proportion, since attention costs the square of the length."""
 SEARCHED = 30_000
 """About how many symbols each stage of the search for a wrong word reads."""
 
@@ -38,7 +41,7 @@ class Labelling:
         if config.thinking.mode != "none" or config.prompt.style == "text":
             raise AbacistError("thinking.mode and prompt.style are for tasks whose words have one length.")
         self.config, self.corpus = config, corpus
-        self.held_out = cache(lambda split, lengths=None: corpus.held_out(split, config.test.words, lengths))
+        self.held_out = cache(self._held_out)
         for name, lengths in corpus.ranges.items():
             if not len(self.held_out("test", lengths)):
                 raise AbacistError(f"task.bins: there is no test word of length {name}.")
@@ -85,6 +88,10 @@ class Labelling:
         scores = {f"accuracy_{name}": scores["accuracy"] for name, (scores, _) in marks.items()}
         tokens = learner.domain.alphabet.tokens
         return scores, {"wrong_word": None if wrong is None else [tokens[i] for i in wrong.tolist()]}
+
+    def _held_out(self, split: splits.Split, lengths: range | None = None) -> Labelled:
+        share = min(1, FULL_BIN / lengths[-1]) if lengths else 1
+        return self.corpus.held_out(split, math.ceil(share * self.config.test.words), lengths)
 
 
 def _engine(ops: TorchBackend, model: Model) -> Engine:

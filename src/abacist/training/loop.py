@@ -32,6 +32,7 @@ class Journal:
     step: int = 0
     seconds: float = 0
     sampling_seconds: float = 0
+    cpu_seconds: float = 0
     stopped: bool = False
     curve: list[tuple[int, float]] = field(default_factory=list)
     """Training loss by step."""
@@ -64,7 +65,7 @@ class Trainer:
 
     def step(self) -> None:
         journal, settings, optimiser = self.journal, self.config.train, self.optimiser
-        began = time.perf_counter()
+        began, cpu = time.perf_counter(), time.process_time()
         batch = self.lesson.batch(np.random.default_rng([self.config.seed, 1, journal.step]), journal.step)
         journal.sampling_seconds += time.perf_counter() - began
         self.ops.observe = optimiser.observe if optimiser.measures(journal.step) else None
@@ -78,6 +79,7 @@ class Trainer:
         if settings.stop_at is not None and journal.step % settings.check_every == 0:
             journal.stopped = self.lesson.score(self.exact, self.model(), "validation")["accuracy"] >= settings.stop_at
         journal.seconds += time.perf_counter() - began
+        journal.cpu_seconds += time.process_time() - cpu
 
     def model(self) -> Model:
         network = map_tensors(self.optimiser.network, lambda _, tensor: self.ops.numbers(tensor).copy())
@@ -96,6 +98,7 @@ class Trainer:
         return {
             "metrics": {**scores, "steps": journal.step, "seconds": round(journal.seconds, 3)},
             "sampling_seconds": round(journal.sampling_seconds, 3),
+            "cpu_seconds": round(journal.cpu_seconds, 3),
             "parameters": model.parameters,
             "device": self.ops.device.type,
             "precision": str(self.ops.dtype).removeprefix("torch."),

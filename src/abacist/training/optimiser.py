@@ -103,7 +103,9 @@ class Optimiser:
 class _Group:
     """Maps of one shape, stacked so that one product serves them all. A bias is one more column."""
 
-    def __init__(self, names: list[str], tensors: dict[str, Tensor], scales: dict[str, float], score_rate: float) -> None:
+    def __init__(
+        self, names: list[str], tensors: dict[str, Tensor], scales: dict[str, float], score_rate: float
+    ) -> None:
         self.names = names
         self.state = {part: torch.stack([tensors[f"{name}.{part}"] for name in names]) for part in ("weight", "bias")}
         for part, stack in self.state.items():
