@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup demo test format check-blocks bench
+.PHONY: setup demo test format test-slurm check-blocks bench
 
 setup: .venv/.installed
 
@@ -18,6 +18,10 @@ test: setup
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n 2
+
+# Needs Slurm's daemons installed: on Debian, slurmctld, slurmd and slurm-client.
+test-slurm: setup
+	PATH="$(CURDIR)/$(BIN):$$PATH:/usr/sbin" sh tests/slurm.sh
 
 format: setup
 	$(BIN)/ruff check --fix-only .

@@ -20,8 +20,9 @@ def best(action: Callable[[], object], budget: float = 2.0) -> float:
     return min(times)
 
 
-def call(*command: object, stdin: str = "") -> str:
-    return subprocess.run(list(map(str, command)), input=stdin, capture_output=True, text=True, check=True).stdout
+def call(*command: object, stdin: str = "", stderr: object = subprocess.PIPE) -> str:
+    words = list(map(str, command))
+    return subprocess.run(words, input=stdin, stdout=subprocess.PIPE, stderr=stderr, text=True, check=True).stdout
 
 
 def peak_megabytes(*command: object) -> float:

@@ -77,7 +77,7 @@ class Words:
     @cached_property
     def offsets(self) -> Array:
         """The length of the prefix that ends at each flat position."""
-        return np.arange(len(self.ids)) - np.repeat(self.starts[:-1], np.diff(self.starts))
+        return np.asarray(np.arange(len(self.ids)) - np.repeat(self.starts[:-1], np.diff(self.starts)))
 
     def owner(self, position: int) -> int:
         """The word that a flat position belongs to."""

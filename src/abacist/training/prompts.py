@@ -57,7 +57,7 @@ def _tokenizer(name: str) -> Any:
 
 def _question(task: Task, tokenizer: Any) -> list[int | list[int]]:
     """Finds each symbol's token at each place, so that the saved model runs without the tokenizer."""
-    symbols, length = np.array(task.shape.symbols), task.shape.length
+    symbols, length = np.array(list(task.shape.symbols)), task.shape.length
     samples = np.random.default_rng(0).integers(len(symbols), size=(16, length))
     words = [*([symbol] * length for symbol in symbols), *symbols[samples].tolist()]
     encoded = [tokenizer.encode(task.question(word)) for word in words]

@@ -13,7 +13,7 @@ from pathlib import Path
 from abacist.training.run import FAILURE, Run
 
 # Stop glibc from handing each large tensor back to the system, which costs a page fault for every 4 kB at every step.
-_ENVIRONMENT = {"MALLOC_MMAP_THRESHOLD_": str(2**30), "MALLOC_TRIM_THRESHOLD_": str(2**31), "OPENBLAS_NUM_THREADS": "1"}
+ENVIRONMENT = {"MALLOC_MMAP_THRESHOLD_": str(2**30), "MALLOC_TRIM_THRESHOLD_": str(2**31), "OPENBLAS_NUM_THREADS": "1"}
 
 
 def cores() -> int:
@@ -58,6 +58,7 @@ def local(runs: Sequence[Run], jobs: int, one_per_accelerator: bool) -> Iterator
         waiting.clear()
         for process in processes:
             process.kill()
+            process.wait()
 
 
 def _start(slot: int) -> subprocess.Popen[str]:
@@ -66,7 +67,7 @@ def _start(slot: int) -> subprocess.Popen[str]:
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         text=True,
-        env=_ENVIRONMENT | dict(os.environ),
+        env=ENVIRONMENT | dict(os.environ),
         start_new_session=True,  # Ctrl-C is for the parent
     )
 
