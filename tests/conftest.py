@@ -14,6 +14,11 @@ class Outcome:
     err: str
 
 
+@pytest.fixture(autouse=True)
+def _kernels_stay_in_the_checkout(monkeypatch, pytestconfig):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(pytestconfig.cache.mkdir("kernels")))
+
+
 @pytest.fixture
 def cli(capfd, monkeypatch, tmp_path):
     """Runs the command line in this process, in an empty folder."""

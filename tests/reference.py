@@ -119,7 +119,9 @@ def float_states(network, x, start=0):
         turned = (y[:, : y.shape[1] // 2] + 1j * y[:, y.shape[1] // 2 :]) * phases(y.shape[1])
         return np.hstack((turned.real, turned.imag))
 
-    if network.positions:
+    if network.positions and network.positions.kind == "polynomial":
+        x = x + sum(np.outer(places ** (k + 1), row) for k, row in enumerate(network.positions.rows))
+    elif network.positions:
         waves = phases(x.shape[1])
         x = x + (network.positions.rows[places] if network.positions.kind == "table" else np.c_[waves.real, waves.imag])
     for block in network.blocks:
@@ -129,6 +131,11 @@ def float_states(network, x, start=0):
             a, b = (rotate(y[:, keys]) if attention.rotary else y[:, keys] for y in (q, k))
             scores = np.where(np.tri(len(x)), a @ b.T - head.slope * (places[:, None] - places), -np.inf)
             raw = np.exp(scores - scores.max(axis=1, keepdims=True))
+            if head.choice != "softmax":
+                raw = scores == scores.max(axis=1, keepdims=True)
+                raw = (
+                    raw & (raw.cumsum(axis=1) == raw.sum(axis=1, keepdims=True)) if head.choice == "rightmost" else raw
+                )
             weights.append(raw / raw.sum(axis=1, keepdims=True))
             mixed.append(weights[-1] @ v[:, values])
         patterns.append(np.array(weights))

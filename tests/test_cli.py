@@ -83,7 +83,7 @@ def test_traces(cli):
     for _ in range(2):
         assert cli("run", program, "x <script>", "", "--trace", "t.html").status == 0
     assert "<script" not in Path("t.html").read_text()
-    assert "<th>&lt;script&gt;</th>" in Path("t.html").read_text()
+    assert "<td>&lt;script&gt;</td>" in Path("t.html").read_text()
 
 
 @pytest.mark.parametrize(

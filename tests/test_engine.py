@@ -12,6 +12,7 @@ from abacist import AbacistError
 from abacist.model import floating
 from abacist.model.engine import Engine
 from abacist.model.model import Floating, Model, Rounded
+from abacist.model.network import Head
 from abacist.model.rounded import RoundedBackend
 from abacist.words import Words
 
@@ -56,13 +57,13 @@ def test_the_floor_of_exp_is_exact_where_float64_is_not():
     with mpmath.workprec(200):
         expected = [int(mpmath.floor(mpmath.e * int(value))) for value in values]
     assert expected != [math.floor(math.e * value) for value in values]
-    assert RoundedBackend(Rounded(53))._terms(np.ones(1), np.ones((1, 50)), values[None])[0].tolist() == expected
+    assert RoundedBackend(Rounded(53)).terms(np.ones(1), np.ones((1, 50)), values[None])[0].tolist() == expected
 
 
 def test_a_zero_denominator_gives_the_plain_mean():
     ops, query, keys = RoundedBackend(Rounded(6)), np.full((1, 1, 3), -5.0), np.ones((1, 1, 3))
-    assert ops.softmax(query, keys, np.array([[[4.0, 1, -9]]])).tolist() == [[[4, 2, -2]]]
-    np.testing.assert_allclose(ops.weights(query, keys)[0, 1], [0.5, 0.5, 0])
+    assert ops.softmax(query, keys, np.array([[[4.0, 1, -9]]]), Head(1, 1)).tolist() == [[[4, 2, -2]]]
+    np.testing.assert_allclose(ops.weights(query, keys, Head(1, 1))[0, 1], [0.5, 0.5, 0])
 
 
 def test_overflow_is_an_error_and_not_an_answer():

@@ -19,6 +19,7 @@ ORDER = [
     "settings",
     "words",
     "files",
+    "host",
     "errors",
 ]
 

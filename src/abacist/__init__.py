@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from abacist.analysis.compare import Comparison, compare
+from abacist.analysis.compare import MACHINE_STEPS, Comparison, compare
 from abacist.errors import AbacistError
 from abacist.logic import Program, parse
 from abacist.problems import Shape, Solution, Task
@@ -21,32 +21,28 @@ from abacist.words import Word
 from abacist.workflows.compiling import Compiled, compile
 
 if TYPE_CHECKING:
-    from abacist.report.sweeps import write_report
-    from abacist.workflows.training import Trained, train
-
-_LATE = {"train": "workflows.training", "Trained": "workflows.training", "write_report": "report.sweeps"}
-"""Names whose modules take time to import, and are loaded on first use."""
+    from abacist.model.numbers import NumberSet as NumberSet
+    from abacist.report.sweeps import write_report as write_report
+    from abacist.workflows.analysing import guess_transcript as guess_transcript
+    from abacist.workflows.analysing import protocol as protocol
+    from abacist.workflows.analysing import spectrum as spectrum
+    from abacist.workflows.analysing import transcripts as transcripts
+    from abacist.workflows.steps import steps_report as steps_report
+    from abacist.workflows.training import train as train
 
 __version__ = "0.1.0"
-__all__ = [
-    "AbacistError",
-    "Comparison",
-    "Compiled",
-    "Program",
-    "Shape",
-    "Solution",
-    "Source",
-    "Task",
-    "Trace",
-    "Trained",
-    "compile",
-    "load",
-    "parse",
-    "trace",
-    "train",
-    "verify",
-    "write_report",
-]
+
+_LATE = {
+    "NumberSet": "model.numbers",
+    "write_report": "report.sweeps",
+    "steps_report": "workflows.steps",
+    "train": "workflows.training",
+    **dict.fromkeys(("guess_transcript", "protocol", "spectrum", "transcripts"), "workflows.analysing"),
+}
+"""Names whose modules take time to import, and are loaded on first use."""
+
+__all__ = ["AbacistError", "Comparison", "Compiled", "Program", "Shape", "Solution", "Source", "Task", "Trace"]
+__all__ += ["compile", "load", "parse", "trace", "verify", *_LATE]
 
 
 def __getattr__(name: str) -> Any:
@@ -59,11 +55,19 @@ def __dir__() -> list[str]:
     return __all__
 
 
-def verify(a: SourceLike, b: SourceLike, *, seed: int = 0, effort: float = 1.0) -> Comparison:
+def verify(
+    a: SourceLike,
+    b: SourceLike,
+    *,
+    seed: int = 0,
+    effort: float = 1.0,
+    max_steps: int = MACHINE_STEPS,
+    alphabet: str | None = None,
+) -> Comparison:
     """Compare two sources on their common domain. `effort` scales the number and length of words tried."""
-    return compare(load(a), load(b), seed, effort)
+    return compare(load(a, alphabet), load(b, alphabet), seed, effort, max_steps)
 
 
 def trace(source: SourceLike, words: str | Iterable[Word]) -> Trace:
-    """Every named value of `source` by position, on one word or a list of them."""
+    """Every named value of `source` by position or by step, on one word or a list of them."""
     return _trace(load(source), [words] if isinstance(words, str) else list(words))

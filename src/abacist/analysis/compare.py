@@ -7,15 +7,18 @@ from typing import Literal
 
 import numpy as np
 
+from abacist.analysis import machines
 from abacist.analysis.shrink import shrink
 from abacist.analysis.steer import boundary_words, lopsided_words
 from abacist.errors import AbacistError, plural, shorten
 from abacist.sources import Domain, ProgramSource, Source
+from abacist.sources.machine import Generator, Stepper
 from abacist.words import Alphabet, Array, Words
 
 POSITIONS = 600_000
 """About how many symbols each of the two stages reads, for small sources and an effort of 1."""
 ROUNDS = 24
+MACHINE_STEPS = 100_000
 SAMPLES, SAMPLED_POSITIONS = 4_000, 1_000_000
 SMALL_COST = 1_000
 """Sources that cost more than this get a smaller search, down to a twentieth."""
@@ -44,7 +47,7 @@ class Comparison:
         return f"{self.verdict}: {self.evidence}\ndomain: {self.domain}"
 
 
-def compare(a: Source, b: Source, seed: int = 0, effort: float = 1.0) -> Comparison:
+def compare(a: Source, b: Source, seed: int = 0, effort: float = 1.0, max_steps: int = MACHINE_STEPS) -> Comparison:
     """All short words, then long words steered to the boundary of each comparison."""
     if a.is_count != b.is_count:
         counter, other = (a, b) if a.is_count else (b, a)
@@ -54,6 +57,8 @@ def compare(a: Source, b: Source, seed: int = 0, effort: float = 1.0) -> Compari
     trial = _Trial(a, b)
     if isinstance(a, ProgramSource) and isinstance(b, ProgramSource) and a.program.result is b.program.result:
         return trial.outcome("proved", "both are the same formula")
+    if isinstance(a, Stepper) or isinstance(b, Stepper):
+        return trial.machines(np.random.default_rng(seed), effort, max_steps)
     share = max(0.05, min(1, SMALL_COST / (a.cost + b.cost)))
     positions = max(1_000, int(POSITIONS * share * effort))
     covered = -1
@@ -129,7 +134,8 @@ class _Trial:
     def sampled(self, rng: "np.random.Generator", effort: float) -> Comparison:
         """For words of one length: typical words, which also measure agreement, and then lopsided ones."""
         alphabet, length = self.domain.alphabet, self.domain.min_length
-        count, size = max(4, int(effort * min(SAMPLES, SAMPLED_POSITIONS // length))), len(alphabet.symbols)
+        positions = SAMPLED_POSITIONS * min(1, SMALL_COST / sum(source.cost for source in self.sources))
+        count, size = max(4, int(effort * min(SAMPLES, positions / length))), len(alphabet.symbols)
         drawn = (source.sample(rng, count) for source in self.sources if source.domain.alphabet == alphabet)
         typical = next((rows for rows in drawn if rows is not None), rng.integers(size, size=(count, length)))
         favourite, share = rng.integers(size, size=(count // 2, 1)), np.linspace(1, 0, count // 2)[:, None] ** 0.25
@@ -145,13 +151,33 @@ class _Trial:
         evidence = f"{found.evidence}. They agree on {agreement:.2%} of {count:,} random words."
         return replace(found, evidence=evidence, agreement=agreement)
 
-    def difference(self, word: Array) -> Comparison:
+    def machines(self, rng: "np.random.Generator", effort: float, max_steps: int) -> Comparison:
+        """A model is held to each token of a machine. Anything else is compared by its results."""
+        (a, b), domain = self.sources, self.domain
+        lengths = range(domain.min_length, 1 + (10**9 if domain.max_length is None else domain.max_length))
+        if max_steps < 0:
+            raise AbacistError("--max-steps must not be negative.")
+        if isinstance(a, Stepper) and isinstance(b, Stepper) and any(isinstance(s, Generator) for s in (a, b)):
+            tapes = machines.tapes(len(domain.alphabet.symbols), lengths, max(1, int(16 * effort)), rng)
+            found = machines.token_by_token(a, b, domain.alphabet, tapes, max_steps)
+        else:
+            tapes = machines.tapes(len(domain.alphabet.symbols), lengths, max(1, int(64 * effort)), rng)
+            meant = (rows[domain.keeps_promises(w := Words.from_rows(rows))[w.ends]] for rows in tapes)
+            found = machines.by_result(a, b, domain.alphabet, meant, max_steps)
+        self.words, self.longest = found.words, found.longest
+        if found.word is None:
+            return self.outcome("tested", f"{found.evidence}. This is not a proof.")
+        return self.difference(found.word, found.evidence)
+
+    def difference(self, word: Array, said: str | None = None) -> Comparison:
         a, b = self.sources
         symbols = [self.domain.alphabet.symbols[i - 1] for i in word.tolist()]
         text = ("" if a.domain.alphabet.by_character and b.domain.alphabet.by_character else " ").join(symbols)
-        results = a.result(symbols), b.result(symbols)
+        results = None if said else (a.result(symbols), b.result(symbols))
+        if results:
+            said = f"{a.name} gives {str(results[0]).lower()} and {b.name} gives {str(results[1]).lower()}"
         shown = f"{shorten(text, 200)!r} ({plural(len(word), 'symbol')})" if text else "the empty word"
-        evidence = f"on {shown}, {a.name} gives {str(results[0]).lower()} and {b.name} gives {str(results[1]).lower()}"
+        evidence = f"on {shown}, {said}"
         return Comparison("differ", (a.name, b.name), self.described, evidence, text, results, self.words, self.longest)
 
     def outcome(self, verdict: Literal["proved", "tested"], evidence: str) -> Comparison:

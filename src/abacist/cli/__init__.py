@@ -8,19 +8,30 @@ import click
 
 import abacist
 from abacist import files
-from abacist.cli import commands, run, train
+from abacist.cli import analyse, commands, run, train
 from abacist.errors import AbacistError
 
 
 @click.group(
-    commands=[run.run, commands.info, commands.compile, commands.verify, train.train, train.report],
+    commands=[
+        run.run,
+        commands.info,
+        commands.compile,
+        commands.verify,
+        train.train,
+        train.report,
+        analyse.spectrum,
+        analyse.protocol,
+        analyse.steps,
+    ],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(abacist.__version__, message="abacist %(version)s")
 def app() -> None:
     """A workbench for what transformers can compute.
 
-    A SOURCE is a .cr file, a built-in name (see `abacist info`), cr:TEXT, a problem such as life:6, or a model folder.
+    A SOURCE is a .cr file, a built-in name (see `abacist info`), cr:TEXT, a machine file or tm:TEXT, a problem such as
+    life:6, or a model folder.
     """
 
 

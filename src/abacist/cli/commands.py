@@ -4,11 +4,13 @@ import json
 import sys
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import click
 
 import abacist
-from abacist.cli.options import folder_option, json_option
+from abacist.analysis.compare import MACHINE_STEPS
+from abacist.cli.options import alphabet_option, folder_option, json_option
 from abacist.errors import AbacistError
 from abacist.logic.builtins import DESCRIPTIONS
 from abacist.sources import ProgramSource
@@ -19,10 +21,11 @@ from abacist.sources.task import PROBLEMS
 @click.argument("source", required=False)
 @click.option("--cr", is_flag=True, help="Print the program as .cr text.")
 @click.option("--latex", is_flag=True, help="Print the program as LaTeX.")
+@alphabet_option
 @json_option
-def info(source: str | None, cr: bool, latex: bool, as_json: bool) -> None:
+def info(source: str | None, alphabet: str | None, cr: bool, latex: bool, as_json: bool) -> None:
     """Describe a source, or list the built-ins and presets."""
-    loaded = None if source is None else abacist.load(source)
+    loaded = None if source is None else abacist.load(source, alphabet)
     if cr + latex + as_json > 1:
         raise AbacistError("choose one of --cr, --latex and --json.")
     if cr or latex:
@@ -55,11 +58,17 @@ def _catalogue() -> dict[str, dict[str, str]]:
     metavar="A",
     help="rounded (the default: exact at every length), float (the default for hf), float32 or float64.",
 )
-@click.option("--thinking", default="none", metavar="MODE", help="Programs need none.")
+@click.option("--thinking", metavar="MODE", help="For parity and pointers: latent (the default) or token.")
+@click.option("--width", type=int, help="Parity: the bits that a thought carries.")
+@click.option("--heads", type=int, help="Pointers: the chases that are followed at once.")
+@click.option("--hidden", type=int, help="The most feed-forward units.")
+@click.option("--precision", type=int, metavar="S", help="The s of F_{0,s}. By default the least that will do.")
+@click.option("--code", metavar="scalar|binary", help="Pointers: narrow (the default), or at low precision.")
+@alphabet_option
 @json_option
-def compile(source: str, output: Path, format: str, arithmetic: str | None, thinking: str, as_json: bool) -> None:
+def compile(source: str, output: Path, as_json: bool, **options: Any) -> None:
     """Build transformer weights, check them against the source, and save them."""
-    compiled = abacist.compile(source, output, format=format, arithmetic=arithmetic, thinking=thinking)
+    compiled = abacist.compile(source, output, **options)
     print(json.dumps(compiled.info()) if as_json else compiled)
 
 
@@ -68,9 +77,11 @@ def compile(source: str, output: Path, format: str, arithmetic: str | None, thin
 @click.argument("b")
 @click.option("--seed", default=0, help="Chooses the long words.")
 @click.option("--effort", default=1.0, help="Scales the number and length of the words.")
+@click.option("--max-steps", default=MACHINE_STEPS, show_default=True, help="For machines.")
+@alphabet_option
 @json_option
-def verify(a: str, b: str, seed: int, effort: float, as_json: bool) -> None:
+def verify(a: str, b: str, as_json: bool, **options: Any) -> None:
     """Compare two sources. Exits with 1 if they differ."""
-    comparison = abacist.verify(a, b, seed=seed, effort=effort)
+    comparison = abacist.verify(a, b, **options)
     print(json.dumps(asdict(comparison)) if as_json else comparison)
     sys.exit(0 if comparison else 1)

@@ -11,5 +11,6 @@ def _path(text: str) -> Path:
     return Path(text)
 
 
+alphabet_option = click.option("--alphabet", metavar="SYMBOLS", help='For a regex or a machine: abc, or "ab cd".')
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 folder_option = click.option("--output", "-o", required=True, type=_path, metavar="DIR", help="The folder to write.")

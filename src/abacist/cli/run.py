@@ -11,9 +11,11 @@ import numpy as np
 
 import abacist
 from abacist import files
-from abacist.cli.options import json_option
+from abacist.cli.options import alphabet_option, json_option
 from abacist.errors import AbacistError, plural, shorten
+from abacist.report.progress import counting
 from abacist.sources import Source
+from abacist.sources.machine import MAX_STEPS, Stepper
 from abacist.words import Alphabet, Array, WordError, Words
 
 
@@ -24,36 +26,79 @@ from abacist.words import Alphabet, Array, WordError, Words
     "--input", "input_file", metavar="FILE", help="Words, one to a line, or a Life pattern. - is standard input."
 )
 @click.option("--prefixes", is_flag=True, help="Print the value at each position.")
-@click.option("--trace", metavar="FILE", help="Write every named value by position: .html for a page, - to print.")
+@click.option("--trace", metavar="FILE", help="Write every named value: .html for a page, - to print.")
+@click.option("--max-steps", type=int, help=f"Where a machine is cut off. By default {MAX_STEPS:,}.")
+@click.option("--diagram", type=Path, metavar="FILE", help="Draw a machine's run, as .png, .svg or .pdf.")
+@alphabet_option
 @json_option
 def run(
-    source: str, words: tuple[str, ...], input_file: str | None, prefixes: bool, trace: str | None, as_json: bool
+    source: str,
+    words: tuple[str, ...],
+    input_file: str | None,
+    prefixes: bool,
+    trace: str | None,
+    max_steps: int | None,
+    diagram: Path | None,
+    alphabet: str | None,
+    as_json: bool,
 ) -> None:
     """Print the result for each word, a tab, and the word.
 
-    A WORD is written as aab or "a a b".
+    A WORD is written as aab or "a a b". A machine needs none.
     """
     if as_json and trace == "-":
         raise AbacistError("--json and --trace - would both print. Give the trace a file.")
-    loaded = abacist.load(source)
+    loaded = abacist.load(source, alphabet)
+    if isinstance(loaded, Stepper):
+        loaded.max_steps = MAX_STEPS if max_steps is None else max_steps
+        if not words and input_file is None:
+            words = (("" if loaded.domain.alphabet.by_character else " ").join(loaded.legend.tape),)
     lines, locate = _gather(loaded, list(words), input_file)
     try:
         batch = loaded.encode(lines)
     except WordError as error:
         raise AbacistError(f"{locate(error.index)}: {error}") from None
-    values = loaded.values(batch) if prefixes else None
-    results = loaded.final_values(batch) if values is None else values[batch.ends]
+    if diagram:
+        _draw(loaded, lines, diagram)
+    if isinstance(loaded, Stepper) and not prefixes:
+        output = _machine_lines(loaded, _tidy(lines), as_json)
+    else:
+        values = loaded.values(batch) if prefixes else None
+        results = loaded.final_values(batch) if values is None else values[batch.ends]
+        if as_json:
+            output = _json_lines(_tidy(lines), batch, results, values, loaded.steps)
+        else:
+            output = map("\t".join, zip(_texts(batch, results, values), _tidy(lines), strict=True))
     traced = abacist.trace(loaded, lines) if trace else None
     if traced and trace and trace != "-":
         traced.save(trace)
     _note_broken_promises(loaded, batch, locate)
     _note_unsplit_words(loaded.domain.alphabet, batch, lines, locate)
-    if as_json:
-        _print(_json_lines(_tidy(lines), batch, results, values, loaded.steps))
-    else:
-        _print(map("\t".join, zip(_texts(batch, results, values), _tidy(lines), strict=True)))
+    _print(output)
     if trace == "-":
         print(f"\n{traced}")
+
+
+def _machine_lines(machine: Stepper, lines: list[str], as_json: bool) -> Iterable[str]:
+    """Without --json, the rest of the outcome goes to standard error, so that each line keeps its one tab."""
+    for line in lines:
+        with counting("steps", machine.max_steps) as tell:
+            outcome = machine.run(line, tell=tell)
+        if not as_json and len(lines) == 1:
+            ending = "halted" if outcome.halted else "cut off by --max-steps"
+            where = f"after {plural(outcome.steps, 'step')} in state {outcome.state}"
+            print(f"{ending} {where}; the tape is {shorten(outcome.tape, 200) or 'blank'}", file=sys.stderr)
+        yield json.dumps({**vars(outcome), "word": line}) if as_json else f"{str(outcome.result).lower()}\t{line}"
+
+
+def _draw(source: Source, lines: list[str], path: Path) -> None:
+    from abacist.report.spacetime import diagram
+
+    if not (isinstance(source, Stepper) and len(lines) == 1 and path.suffix.lower() in (".png", ".svg", ".pdf")):
+        raise AbacistError("--diagram needs a machine or its model, one word, and a name in .png, .svg or .pdf.")
+    files.check_replaceable(path)
+    suffix = path.suffix.lower()[1:]
+    files.write_sealed(path, diagram(source, lines[0], suffix).formats[suffix])
 
 
 def _gather(source: Source, words: list[str], input_file: str | None) -> tuple[list[str], Callable[[int], str]]:

@@ -76,7 +76,7 @@ def compile_program(program: Program, arithmetic: str = "rounded", longest: int 
     # A mean is at least 1 / (n + 1) in size, and at least half of that after rounding. A power of two scales exactly.
     gain = None if max_length is None else 4 << max_length.bit_length()
     compiler = _Compiler(form, program.alphabet, gain)
-    network = compiler.stream.network(compiler.run(program.depth), dtype)
+    network = compiler.stream.network([compiler.run(program.depth)], dtype)
     numbers = Floating("float32" if dtype == "float32" else "float64") if floating else _precision(emissions)
     return Construction(network, numbers, tuple(compiler.stream.names), max_length, emissions)
 
@@ -112,7 +112,7 @@ class _Compiler:
             holds[-index] = ~holds[index]
             if index in self.kept:
                 literal = self.named(index)
-                self.set_bit(literal, self.stream.embed(self.form.names[literal], holds[literal]))
+                self.set_bit(literal, self.stream.slot(self.form.names[literal], holds[literal]))
 
     def block(self, layer: Layer, level: list[int]) -> None:
         gates = self.form.gates
@@ -126,9 +126,9 @@ class _Compiler:
             if literal not in failures:
                 mean = means[abs(literal)]
                 if self.gain is None:  # a whole number, negative exactly if the test fails
-                    failures[literal] = layer.relu(-1 * mean if literal > 0 else mean + 1)
+                    failures[literal] = layer.relu(-mean if literal > 0 else mean + 1)
                 else:
-                    failures[literal] = self.gain * layer.relu(-1 * mean if literal > 0 else mean)
+                    failures[literal] = self.gain * layer.relu(-mean if literal > 0 else mean)
             return failures[literal]
 
         # A conjunction that only feeds another one of this level merges into it, and saves a hidden layer.

@@ -3,6 +3,7 @@
 The graph becomes a list of array operations, run over pieces of the batch that fit the cache.
 """
 
+import math
 import operator
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -56,17 +57,40 @@ class Evaluator:
         results: list[Array] = [np.empty(len(words.ids), bool if formula else integer) for formula in self._is_formula]
         carried: dict[int, Any] = {}
         for start, stop in self._pieces(words):
-            piece = _Piece(words, start, stop, integer, carried)
-            values: dict[int, Array] = {}
-            for place, (op, data, args), spent in self._schedule:
-                inputs = [values[arg] for arg in args]
-                pointwise = _POINTWISE.get(op)
-                values[place] = pointwise(*inputs) if pointwise else piece.compute(place, op, data, inputs)
-                for arg in spent:
-                    del values[arg]
-            for result, place in zip(results, self._outputs, strict=True):
-                result[start:stop] = values[place]
+            for result, values in zip(results, self._run(_Piece(words, start, stop, integer, carried)), strict=True):
+                result[start:stop] = values
         return results
+
+    def all_words(self, ids: Array, length: int) -> Array:
+        """The first root, a formula that does not look ahead, on every word of this length over `ids`.
+
+        Words that share a prefix share its work, which makes that about two positions for each word. The first symbol
+        is the lowest digit of a word's index.
+        """
+        integer, wide = self._integer_type(length), min(length, int(math.log(self._piece, max(2, len(ids)))))
+        column = _Column(np.zeros(1, ids.dtype), -1, integer, {})
+        for _ in range(wide):  # the first levels of the tree go side by side
+            self._run(column)
+            column = column.then(np.repeat(ids, len(column.ids)), len(ids))
+        table, pending = np.empty((len(ids) ** (length - wide), len(column.ids)), bool), [(column, 0, 1)]
+        while pending:
+            column, row, stride = pending.pop()
+            values = self._run(column)[0]
+            if column.position + 1 == length:
+                table[row] = values
+            else:
+                pending += [(column.then(ids[d : d + 1]), row + d * stride, stride * len(ids)) for d in range(len(ids))]
+        return table.ravel()
+
+    def _run(self, piece: "_Piece | _Column") -> list[Array]:
+        values: dict[int, Array] = {}
+        for place, (op, data, args), spent in self._schedule:
+            inputs = [values[arg] for arg in args]
+            pointwise = _POINTWISE.get(op)
+            values[place] = pointwise(*inputs) if pointwise else piece.compute(place, op, data, inputs)
+            for arg in spent:
+                del values[arg]
+        return [values[place] for place in self._outputs]
 
     def _integer_type(self, length: int) -> type:
         """The narrowest type that no value can overflow. Python's integers are the last resort."""
@@ -164,6 +188,39 @@ class _Piece:
         starts = self.words.starts[first : first + len(self.edges) - 1]
         position: Array = np.arange(self.start - 1, self.stop - 1) - np.repeat(starts, np.diff(self.edges))
         return position
+
+
+@dataclass
+class _Column:
+    """One position of many words. An array of one entry stands for all of them."""
+
+    ids: Array
+    position: int
+    integer: type
+    carried: dict[int, list[Array]]
+    """For each step that looks back, what it needs of the positions before."""
+
+    def then(self, ids: Array, copies: int = 1) -> "_Column":
+        def widen(array: Array) -> Array:
+            return np.tile(array, copies) if copies > 1 and len(array) > 1 else array
+
+        carried = {place: list(map(widen, arrays)) for place, arrays in self.carried.items()}
+        return _Column(ids, self.position + 1, self.integer, carried)
+
+    def compute(self, place: int, op: str, data: Any, inputs: list[Array]) -> Array:
+        if op in ("letter", "int", "bool", "mod"):
+            value = self.position % data[0] == data[1] if op == "mod" else data
+            return self.ids == data if op == "letter" else np.array([value], self.integer if op == "int" else bool)
+        zero: Array = np.zeros(1, bool if op == "ever" else self.integer)
+        if self.position < 0:
+            return zero
+        step = inputs[0].view(np.int8) - inputs[1].view(np.int8) if op == "balance" else inputs[0]
+        before = self.carried.get(place, [zero])[0]
+        if op == "guard":
+            seen = self.carried[place] = [*self.carried.get(place, ()), zero + step.view(np.int8)][-data - 1 :]
+            return seen[0] if len(seen) > data else zero
+        self.carried[place] = [before | step if op == "ever" else before + step.view(np.int8)]
+        return before if data == "<" else self.carried[place][0]
 
 
 def _plan(nodes: list[Expr], alphabet: Alphabet) -> tuple[list[_Step], dict[Expr, int]]:

@@ -11,6 +11,7 @@ from typing import Generic, TypeVar
 import numpy as np
 from numpy.typing import DTypeLike
 
+from abacist.errors import AbacistError
 from abacist.model.forward import Cache
 from abacist.model.network import NORM_EPSILON, Affine, Attention, Head, Norm, is_uniform
 from abacist.model.positions import turns
@@ -27,9 +28,13 @@ class _Trimmed(Generic[P]):
 
 
 class ArrayBackend(ABC, Generic[P]):
-    """An arithmetic supplies the five abstract methods. P is a map in the form that it computes with."""
+    """An arithmetic supplies the abstract methods. P is a map in the form that it computes with."""
 
     dtype: DTypeLike
+    averages = True
+    """Whether a head whose scores are all zero gives the mean, which `mean` then computes in linear time."""
+    threaded = False
+    """Whether batches gain from a thread for each core."""
 
     def __init__(self) -> None:
         self._trimmed: dict[tuple[Affine[Array], bool], _Trimmed[P]] = {}
@@ -43,16 +48,20 @@ class ArrayBackend(ABC, Generic[P]):
     def apply(self, prepared: P, x: Array) -> Array:
         """For x of shape (inputs, n)."""
 
-    @abstractmethod
     def mean(self, values: Array, earlier: Array | None, counts: Array) -> tuple[Array, Array]:
         """A uniform head's results, and its running sums, which continue from `earlier`."""
+        sums = values.astype(np.float64)
+        if earlier is not None:
+            sums[..., :1] += earlier
+        np.cumsum(sums, axis=2, out=sums)
+        return sums / counts, sums
 
     @abstractmethod
-    def softmax(self, queries: Array, keys: Array, values: Array, slope: float = 0) -> Array:
+    def softmax(self, queries: Array, keys: Array, values: Array, head: Head) -> Array:
         """A general head's results. The queries belong to the last positions of the keys."""
 
     @abstractmethod
-    def weights(self, queries: Array, keys: Array, slope: float = 0) -> Array:
+    def weights(self, queries: Array, keys: Array, head: Head) -> Array:
         """A head's attention, of shape (words, queries, keys)."""
 
     def from_real(self, x: Array) -> Array:
@@ -61,7 +70,9 @@ class ArrayBackend(ABC, Generic[P]):
     def to_real(self, x: Array) -> Array:
         return x
 
-    def saturate(self, x: Array) -> Array:
+    def plus(self, x: Array, y: Array) -> Array:
+        """x + y, in the memory of x."""
+        x += y
         return x
 
     def linear(self, affine: Affine[Array], x: Array) -> Array:
@@ -69,9 +80,7 @@ class ArrayBackend(ABC, Generic[P]):
 
     def add(self, stream: Array, affine: Affine[Array], x: Array) -> Array:
         trimmed = self._trim(affine, all_rows=False)
-        update = self._map(trimmed, x)
-        update += stream[trimmed.rows]
-        stream[trimmed.rows] = self.saturate(update)
+        stream[trimmed.rows] = self.plus(self._map(trimmed, x), stream[trimmed.rows])
         return stream
 
     def activate(self, x: Array) -> Array:
@@ -103,7 +112,7 @@ class ArrayBackend(ABC, Generic[P]):
         return stream
 
     def shift(self, x: Array, rows: Array) -> Array:
-        return self.saturate(x + self.from_real(rows).T[:, None])
+        return self.plus(x.copy(), self.from_real(rows).T[:, None])
 
     def size(self, x: Array) -> tuple[int, int, int]:
         return x.shape[1], x.shape[2], x.shape[0]
@@ -114,13 +123,16 @@ class ArrayBackend(ABC, Generic[P]):
     def numbers(self, x: Array) -> Array:
         return self.to_real(x).transpose(1, 2, 0)
 
+    def rank(self, x: Array) -> Array:
+        return x.transpose(1, 2, 0)
+
     def attend(self, attention: Attention[Array], x: Array, cache: Cache, skip: int = 0) -> Array:
         heads, seen = self._describe(attention), cache.get("seen", 0)
         cache["seen"] = seen + x.shape[2]
         values = self.linear(attention.value, x)
         if not all(uniform for *_, uniform in heads):
-            queries = self._project(attention, attention.query, x[..., skip:], seen + skip)
-            keys = _extend(cache, "keys", seen, self._project(attention, attention.key, x, seen))
+            queries = self.project(attention, attention.query, x[..., skip:], seen + skip)
+            keys = _extend(cache, "keys", seen, self.project(attention, attention.key, x, seen))
             history = _extend(cache, "values", seen, values)
         results = np.empty_like(values[..., skip:])
         for index, (head, key_rows, rows, uniform) in enumerate(heads):
@@ -129,15 +141,18 @@ class ArrayBackend(ABC, Generic[P]):
                 means, sums = self.mean(values[rows], cache.get(index), counts)
                 results[rows], cache[index] = means[..., skip:], sums[..., -1:].copy()
             else:
-                results[rows] = self.softmax(queries[key_rows], keys[key_rows], history[rows], head.slope)
+                try:
+                    results[rows] = self.softmax(queries[key_rows], keys[key_rows], history[rows], head)
+                except AbacistError as error:
+                    raise AbacistError(f"head {index}, {error}") from None
         return results
 
     def pattern(self, attention: Attention[Array], x: Array) -> Array:
         """Each head's attention on one word, of shape (heads, queries, keys)."""
-        queries, keys = (self._project(attention, affine, x, 0) for affine in (attention.query, attention.key))
-        return np.concatenate([self.weights(queries[k], keys[k], h.slope) for h, k, _, _ in self._describe(attention)])
+        queries, keys = (self.project(attention, affine, x, 0) for affine in (attention.query, attention.key))
+        return np.concatenate([self.weights(queries[k], keys[k], h) for h, k, _, _ in self._describe(attention)])
 
-    def _project(self, attention: Attention[Array], affine: Affine[Array], x: Array, start: int) -> Array:
+    def project(self, attention: Attention[Array], affine: Affine[Array], x: Array, start: int) -> Array:
         """Queries or keys, for positions from `start`."""
         result = self.linear(affine, x)
         for head, rows, _, _ in self._describe(attention) if attention.rotary else ():
@@ -150,7 +165,9 @@ class ArrayBackend(ABC, Generic[P]):
         """Each head, its key rows and value rows, and whether it is uniform."""
         if attention not in self._heads:
             spans = zip(attention.heads, attention.spans(), strict=True)
-            self._heads[attention] = [(head, k, v, is_uniform(attention, head, k)) for head, (k, v) in spans]
+            self._heads[attention] = [
+                (head, k, v, self.averages and is_uniform(attention, head, k)) for head, (k, v) in spans
+            ]
         return self._heads[attention]
 
     def _map(self, trimmed: _Trimmed[P], x: Array) -> Array:

@@ -1,21 +1,26 @@
 """Runs any model on token ids, from its weights alone."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from abacist.errors import AbacistError
+from abacist.model import decoder
 from abacist.model.arrays import ArrayBackend
 from abacist.model.floating import FloatBackend
 from abacist.model.forward import Reader
-from abacist.model.model import Model, Rounded
+from abacist.model.model import Arithmetic, Iterated, Model, Rounded
 from abacist.model.rounded import RoundedBackend
 from abacist.words import Array, Words
 
 MAX_INSPECTED = 1 << 28
 """The most numbers that `inspect` returns."""
+
+LONG = 4_000
+"""From this many positions on, the compiled decoder repays loading, for a model that it suits."""
 
 _PIECE = 1 << 14
 _PIECE_VALUES = 1 << 23
@@ -40,13 +45,18 @@ class Inspection:
         return self.activations[-1, :, self.directions.index(direction)]
 
 
+def _backend(arithmetic: Arithmetic) -> ArrayBackend[Any]:
+    if isinstance(arithmetic, Iterated):
+        from abacist.model.iterated import IteratedBackend
+
+        return IteratedBackend(arithmetic)
+    return RoundedBackend(arithmetic) if isinstance(arithmetic, Rounded) else FloatBackend(arithmetic)
+
+
 class Engine:
     def __init__(self, model: Model) -> None:
         self.model = model
-        arithmetic, network = model.arithmetic, model.network
-        self.ops: ArrayBackend[Any] = (
-            RoundedBackend(arithmetic) if isinstance(arithmetic, Rounded) else FloatBackend(arithmetic)
-        )
+        self.ops, network = _backend(model.arithmetic), model.network
         widest = max([model.width, *(a.bias.size for block in network.blocks for a in block.feedforward)])
         self._piece = max(64, min(_PIECE, _PIECE_VALUES // widest))
 
@@ -54,6 +64,9 @@ class Engine:
         """From tokens of shape (words, positions) to outputs of shape (words, positions, outputs)."""
         network = self.model.network
         words, length = tokens.shape
+        if length >= LONG and decoder.suits(self.model):
+            with suppress(decoder.Unsuited):
+                return self.finite(np.stack([decoder.Decoder(network, length).read(row) for row in tokens]))
         reader = Reader(self.ops, network)
         outputs = np.empty((network.readout.bias.size, words, length), self.ops.dtype)
         step = max(1, self._piece // max(1, words))
@@ -61,13 +74,12 @@ class Engine:
             for start in range(0, length, step):
                 stream = reader.read(tokens[:, start : start + step])
                 outputs[..., start : start + step] = self.ops.linear(network.readout, stream)
-        if not np.isfinite(outputs).all():
-            raise AbacistError(f"the model overflows {self.model.arithmetic} on this input, so it has no answer.")
-        return self.ops.to_real(outputs).transpose(1, 2, 0)
+        return self.ops.to_real(self.finite(outputs)).transpose(1, 2, 0)
 
     def flat_outputs(self, words: Words) -> Array:
         """Outputs aligned with `words.ids`, for words of any mix of lengths."""
-        outputs = np.empty((len(words.ids), self.model.network.readout.bias.size), self.ops.dtype)
+        real = np.promote_types(self.ops.dtype, np.float32)
+        outputs = np.empty((len(words.ids), self.model.network.readout.bias.size), real)
         for starts, sizes in self._groups(words):
             if len(starts) == 1:
                 span = slice(starts[0], starts[0] + sizes[0])
@@ -96,6 +108,11 @@ class Engine:
             attention=tuple(patterns),
             directions=self.model.directions,
         )
+
+    def finite(self, outputs: Array) -> Array:
+        if not np.isfinite(outputs).all():
+            raise AbacistError(f"the model overflows {self.model.arithmetic} on this input, so it has no answer.")
+        return outputs
 
     def _groups(self, words: Words) -> Iterator[tuple[Array, Array]]:
         """Starts and sizes of words of like length, in groups of about one piece."""

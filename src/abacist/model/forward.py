@@ -7,7 +7,7 @@ from typing import Any, Generic, Protocol, TypeVar
 import numpy as np
 
 from abacist.errors import AbacistError
-from abacist.model.network import Affine, Attention, Block, Network, Norm, Table
+from abacist.model.network import Affine, Attention, Block, Network, Norm, Polynomial, Table
 from abacist.model.positions import sinusoids
 from abacist.words import Array
 
@@ -52,6 +52,9 @@ class Backend(Protocol[T, V]):
     def numbers(self, x: V) -> Array:
         """The value as an array of shape (words, positions, features)."""
 
+    def rank(self, x: V) -> Array:
+        """For scores of tokens, an array like `numbers` that is largest for the most likely."""
+
 
 def run_block(ops: Backend[T, V], block: Block[T], stream: V, cache: Cache, skip: int = 0) -> V:
     mixed = ops.attend(block.attention, ops.normalise(block.norm, stream), cache, skip)
@@ -86,21 +89,33 @@ class Reader(Generic[T, V]):
 
     def feed(self, inputs: V, skip: int = 0) -> V:
         """The final states for the next positions, but for the first `skip`, which the last block only remembers."""
-        ops, blocks = self.ops, self.network.blocks
-        _, length, width = ops.size(inputs)
-        stream = inputs if self.network.positions is None else ops.shift(inputs, self.rows(length, width))
-        self.position += length
+        ops, blocks, stream = self.ops, self.network.blocks, self.place(inputs)
         self.watch(stream)
         for index, block in enumerate(blocks):
-            stream = run_block(ops, block, stream, self.caches.setdefault(index, {}), skip * (index == len(blocks) - 1))
+            try:
+                stream = run_block(
+                    ops, block, stream, self.caches.setdefault(index, {}), skip * (index + 1 == len(blocks))
+                )
+            except AbacistError as error:
+                raise AbacistError(f"block {index}, {error}") from None
             self.watch(stream)
         return ops.normalise(self.network.norm, stream if blocks else ops.span(stream, slice(skip, None)))
 
+    def place(self, inputs: V) -> V:
+        """The inputs with the encodings of the next positions, which they take up."""
+        _, length, width = self.ops.size(inputs)
+        placed = inputs if self.network.positions is None else self.ops.shift(inputs, self.rows(length, width))
+        self.position += length
+        return placed
+
     def rows(self, length: int, width: int) -> Any:
         """The encodings of the next positions."""
-        if not isinstance(self.network.positions, Table):
-            return sinusoids(np.arange(length) + self.position, width)
-        table: Any = self.network.positions.rows
+        encoding, places = self.network.positions, np.arange(length, dtype=np.float64) + self.position
+        if not isinstance(encoding, Table | Polynomial):
+            return sinusoids(places, width)
+        table: Any = encoding.rows
+        if isinstance(encoding, Polynomial):
+            return np.tile(places[:, None], len(table)).cumprod(axis=1) @ table
         if self.position + length > len(table):
             raise AbacistError(f"the model has a table of {len(table):,} positions, and this input needs more.")
         return table[self.position : self.position + length]

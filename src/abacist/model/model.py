@@ -7,11 +7,12 @@ from typing import Any, Literal
 import numpy as np
 
 from abacist.errors import AbacistError, plural
-from abacist.model.network import Network, named_tensors
+from abacist.model.network import Latent, Network, Table, named_tensors
 from abacist.model.shapes import check_shapes
 from abacist.words import Array
 
 MAX_BITS = 53
+MAX_S = 29
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,37 @@ class Rounded:
         return f"rounded ({self.bits} bits, {self.fraction_bits} after the point)"
 
 
-Arithmetic = Floating | Rounded
+@dataclass(frozen=True)
+class Iterated:
+    """The paper's F_{e,s}: S * 2^(E - s) for |S| < 4^s, with 2^e choices of E. Each product and sum is rounded."""
+
+    e: int
+    s: int
+    kind: Literal["iterated"] = "iterated"
+
+    def __post_init__(self) -> None:
+        whole = all(isinstance(bits, int | np.integer) for bits in (self.e, self.s))
+        if not (whole and 0 <= self.e <= 8 and 1 <= self.s <= MAX_S and self.e + 2 * self.s <= 62):
+            raise AbacistError(f"F_{{e,s}} needs e from 0 to 8 and s from 1 to {MAX_S}, with e + 2s at most 62.")
+
+    def __str__(self) -> str:
+        return f"F_{{{self.e},{self.s}}}"
+
+    @property
+    def point(self) -> int:
+        """The finest step is 2^-point."""
+        return int(self.s + 2**self.e // 2)
+
+    def holds(self, x: Array) -> Array:
+        """Which entries are members."""
+        steps = np.ldexp(np.abs(x).clip(0, 2.0**200 if x.dtype == np.float64 else None), self.point, dtype=np.float64)
+        k = np.maximum(0, np.frexp(steps)[1] - 2 * self.s)
+        significand = np.ldexp(steps, -k)
+        member: Array = (k < 2**self.e) & (significand == np.floor(significand))
+        return member
+
+
+Arithmetic = Floating | Rounded | Iterated
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -60,8 +91,11 @@ class Model:
         for name, tensor in named_tensors(self.network).items():
             if tensor.dtype not in (np.float32, np.float64) or not np.isfinite(tensor).all():
                 raise AbacistError(f"{name} must hold finite float32 or float64 numbers.")
-        if isinstance(self.arithmetic, Rounded) and _needs_floats(self.network):
-            raise AbacistError("the rounded arithmetic has no norms, position encodings or thinking.")
+            if isinstance(self.arithmetic, Iterated) and not self.arithmetic.holds(tensor[tensor != 0]).all():
+                place = np.argwhere(~self.arithmetic.holds(tensor))[0].tolist()
+                raise AbacistError(f"{name}{place} is {tensor[*place]}, which is not in {self.arithmetic}.")
+        if not isinstance(self.arithmetic, Floating) and (part := _needs_floats(self.network)):
+            raise AbacistError(f"{self.arithmetic} has no {part}.")
         if len(self.directions) not in (0, self.width):
             raise AbacistError(f"{len(self.directions)} directions are named, but the width is {self.width}.")
         if self.max_length is not None and self.max_length < 0:
@@ -84,8 +118,17 @@ class Model:
         return f"<Model: {plural(self.layers, 'layer')}, width {self.width}, {self.arithmetic}>"
 
 
-def _needs_floats(network: Network[Array]) -> bool:
-    return bool(network.norm != "none" or network.positions or network.thinking) or any(
-        block.norm != "none" or block.attention.rotary or any(head.slope for head in block.attention.heads)
-        for block in network.blocks
-    )
+def _needs_floats(network: Network[Array]) -> str | None:
+    """A part that the papers' exact arithmetics do not define."""
+    heads = [head for block in network.blocks for head in block.attention.heads]
+    channel = network.thinking and network.thinking.channel
+    parts = {
+        "norms": any(part.norm != "none" for part in network.blocks) or network.norm != "none",
+        "position encoding but a table": not isinstance(network.positions, Table | None)
+        or any(block.attention.rotary for block in network.blocks)
+        or any(head.slope for head in heads),
+        "hard attention": any(head.choice != "softmax" for head in heads),
+        "tanh or signs in its thought channel": isinstance(channel, Latent)
+        and (len(channel.decoder) > 1 or channel.binary),
+    }
+    return next((name for name, present in parts.items() if present), None)

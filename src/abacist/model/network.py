@@ -25,12 +25,14 @@ class Affine(Generic[T]):
 
 @dataclass(frozen=True)
 class Head:
-    """One causal softmax head. Its score is query . key, with no scaling."""
+    """One causal head. Its score is query . key, with no scaling."""
 
     key_width: int
     value_width: int
     slope: float = 0.0
     """ALiBi: the score falls by this much for each position between the query and the key."""
+    choice: Literal["softmax", "rightmost", "average"] = "softmax"
+    """Hard attention takes the last of the positions with the highest score, or the mean of them all."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +70,14 @@ class Table(Generic[T]):
 
     rows: T  # (positions, width)
     kind: Literal["table"] = "table"
+
+
+@dataclass(frozen=True, eq=False)
+class Polynomial(Generic[T]):
+    """At position t, from 0, row k times t^(k + 1) is added to the input."""
+
+    rows: T  # (degree, width)
+    kind: Literal["polynomial"] = "polynomial"
 
 
 @dataclass(frozen=True)
@@ -109,6 +119,7 @@ class Latent(Generic[T]):
 class Thinking(Generic[T]):
     channel: Filler | Tokens | Latent[T]
     steps: int
+    """How many thoughts there are, or at most, if one can end the thinking."""
     isolated: bool = False
     """Whether a thought is kept from attending to the prompt and to earlier thoughts."""
 
@@ -120,7 +131,7 @@ class Network(Generic[T]):
     readout: Affine[T]
     norm: Norm = "none"
     """Applied after the last block."""
-    positions: Table[T] | Sinusoids | None = None
+    positions: Table[T] | Polynomial[T] | Sinusoids | None = None
     thinking: Thinking[T] | None = None
 
 
@@ -166,4 +177,8 @@ def affines(network: Network[T]) -> dict[str, Affine[T]]:
 def is_uniform(attention: Attention[Array], head: Head, keys: slice) -> bool:
     """Whether the weights make every score of this head zero, so that it takes a plain mean."""
     maps = attention.query, attention.key
-    return not head.slope and any(not (m.weight[keys].any() or m.bias[keys].any()) for m in maps)
+    return (
+        not head.slope
+        and head.choice != "rightmost"
+        and any(not (m.weight[keys].any() or m.bias[keys].any()) for m in maps)
+    )

@@ -12,6 +12,7 @@ import numpy as np
 
 from abacist.model.arrays import ArrayBackend, multiply
 from abacist.model.model import Rounded
+from abacist.model.network import Head
 from abacist.words import Array
 
 _SCORE_LIMIT = 100.0
@@ -48,6 +49,9 @@ class RoundedBackend(ArrayBackend[_Map]):
     def saturate(self, x: Array) -> Array:
         return x.clip(-self.limit, self.limit - 1, out=x)
 
+    def plus(self, x: Array, y: Array) -> Array:
+        return self.saturate(super().plus(x, y))
+
     def prepare(self, weight: Array, bias: Array) -> _Map:
         shift = max(_fraction_bits(weight), _fraction_bits(bias) - self.point)
         with np.errstate(over="ignore"):
@@ -77,7 +81,7 @@ class RoundedBackend(ArrayBackend[_Map]):
         sums = self._running(values, earlier, int(counts[-1]))
         return _floor_divide(sums, counts), sums
 
-    def softmax(self, queries: Array, keys: Array, values: Array, slope: float = 0) -> Array:
+    def softmax(self, queries: Array, keys: Array, values: Array, head: Head) -> Array:
         """Positions with equal queries share their running sums, so few distinct queries mean linear time."""
         results = np.empty((len(values), *queries.shape[1:]), self.dtype)
         earlier = keys.shape[2] - queries.shape[2]
@@ -91,21 +95,21 @@ class RoundedBackend(ArrayBackend[_Map]):
                 )
         return results
 
-    def weights(self, queries: Array, keys: Array, slope: float = 0) -> Array:
+    def weights(self, queries: Array, keys: Array, head: Head) -> Array:
         """Each rounded exp(score) over their sum; uniform where that sum is zero."""
         _, words, length = queries.shape
         weights = np.zeros((words, length, keys.shape[2]))
         for word, row in np.ndindex(words, length):
             seen = keys.shape[2] - length + row + 1
             unit = np.full((1, seen), float(1 << self.point))
-            terms = self._terms(queries[:, word, row], keys[:, word, :seen], unit)[0]
+            terms = self.terms(queries[:, word, row], keys[:, word, :seen], unit)[0]
             weights[word, row, :seen] = terms / terms.sum() if terms.any() else 1 / seen
         return weights
 
     def _attend(self, query: Array, keys: Array, values: Array, places: Array) -> Array:
         """rd(sum of rd(exp(s) v) / sum of rd(exp(s))) at `places`, or the plain mean where that is 0 / 0."""
         seen = values.shape[1]
-        terms = self._terms(query, keys, np.vstack((values, np.full(seen, float(1 << self.point)))))
+        terms = self.terms(query, keys, np.vstack((values, np.full(seen, float(1 << self.point)))))
         sums = self._running(terms, None, seen << self.point)[:, places]
         numerators, denominators = sums[:-1] * (1 << self.point), sums[-1]
         if (empty := denominators == 0).any():
@@ -113,7 +117,7 @@ class RoundedBackend(ArrayBackend[_Map]):
             denominators[empty] = places[empty] + 1
         return self.saturate(_floor_divide(numerators, denominators))
 
-    def _terms(self, query: Array, keys: Array, values: Array) -> Array:
+    def terms(self, query: Array, keys: Array, values: Array) -> Array:
         """rd(exp(query . key) * value) for each column."""
         if len(query) * self.limit**2 < 2**53:
             scores = query.astype(np.float64) @ keys

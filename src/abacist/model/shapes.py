@@ -3,10 +3,10 @@
 import math
 
 from abacist.errors import AbacistError
-from abacist.model.network import Affine, Filler, Latent, Network, Table, Thinking
+from abacist.model.network import Affine, Filler, Latent, Network, Polynomial, Table, Thinking
 from abacist.words import Array
 
-MAX_STEPS = 1_000_000
+MAX_STEPS = 10**9
 
 
 def check_shapes(network: Network[Array]) -> None:
@@ -27,7 +27,7 @@ def check_shapes(network: Network[Array]) -> None:
         _check_chain(f"{where}.attention.output", (attention.output,), values, width)
         _check_chain(f"{where}.feedforward", block.feedforward, width, width)
     _check_chain("readout", (network.readout,), width, network.readout.bias.size)
-    if isinstance(network.positions, Table) and network.positions.rows.shape[1:] != (width,):
+    if isinstance(network.positions, Table | Polynomial) and network.positions.rows.shape[1:] != (width,):
         raise AbacistError(f"the table of positions must be a matrix of width {width}.")
     if network.thinking:
         _check_thinking(network, network.thinking)
@@ -35,8 +35,8 @@ def check_shapes(network: Network[Array]) -> None:
 
 def _check_thinking(network: Network[Array], thinking: Thinking[Array]) -> None:
     (tokens, width), channel = network.embedding.shape, thinking.channel
-    if not 1 <= thinking.steps <= MAX_STEPS:
-        raise AbacistError(f"a model thinks for 1 to {MAX_STEPS:,} steps.")
+    if not 0 <= thinking.steps <= MAX_STEPS:
+        raise AbacistError(f"a model thinks for 0 to {MAX_STEPS:,} steps.")
     if isinstance(channel, Latent):
         _check_chain("thinking.channel", channel.encoder + channel.decoder + channel.bottleneck, width, width)
     elif not 0 <= (channel.token if isinstance(channel, Filler) else network.readout.bias.size - 1) < tokens:

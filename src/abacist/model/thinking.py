@@ -12,8 +12,11 @@ T = TypeVar("T")
 V = TypeVar("V")
 
 
-def think(reader: Reader[T, V], state: V, note: Callable[[V], None] = lambda thought: None) -> V:
-    """From the state at the end of the prompt to the state after the last thought. `note` sees each thought."""
+def think(reader: Reader[T, V], state: V, note: Callable[[V], bool | None] = lambda thought: None) -> V:
+    """From the state at the end of the prompt to the state after the last thought.
+
+    `note` sees each thought, and ends the thinking before it is read by returning true.
+    """
     ops, network, thinking = reader.ops, reader.network, reader.network.thinking
     if thinking is None:
         return state
@@ -22,11 +25,12 @@ def think(reader: Reader[T, V], state: V, note: Callable[[V], None] = lambda tho
         if isinstance(channel, Filler):
             inputs = ops.embed(network.embedding, np.full((ops.size(state)[0], 1), channel.token))
         else:
-            note(thought := express(ops, network, state))
+            if note(thought := express(ops, network, state)):
+                break
             inputs = (
                 absorb(ops, channel, thought)
                 if isinstance(channel, Latent)
-                else ops.embed(network.embedding, ops.numbers(thought).argmax(axis=2))
+                else ops.embed(network.embedding, ops.rank(thought).argmax(axis=2))
             )
         if thinking.isolated:
             reader.caches.clear()

@@ -13,6 +13,7 @@ from abacist import files
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")  # Okabe and Ito's
 MARKERS = "osD^v<>"
 GREY = "#6a7482"
+_METADATA = {"svg": {"Creator": files.SEAL, "Date": None}, "pdf": {"Creator": files.SEAL, "CreationDate": None}}
 _STYLE: Any = {
     "text.parse_math": False,  # labels can hold users' text
     "svg.hashsalt": "abacist",
@@ -27,7 +28,7 @@ _STYLE: Any = {
 class Plot:
     name: str
     caption: str
-    formats: dict[str, bytes] = field(default_factory=dict)
+    formats: dict[str, bytes] = field(default_factory=lambda: {"svg": b"", "pdf": b""})
     width: float = 0
     """In inches."""
 
@@ -52,10 +53,11 @@ def drawing(
         plot.width = panel[0] * columns
         figure = Figure((plot.width, panel[1] * rows), layout="constrained")
         yield figure.subplots(rows, columns, squeeze=False, **sharing)
-        for suffix, date in (("svg", "Date"), ("pdf", "CreationDate")):
-            figure.savefig(data := io.BytesIO(), format=suffix, metadata={"Creator": files.SEAL, date: None})
+        for suffix in plot.formats:
+            figure.savefig(data := io.BytesIO(), format=suffix, dpi=150, metadata=_METADATA.get(suffix))
             figure.set_layout_engine("none")
-            plot.formats[suffix] = data.getvalue()
+            # A PNG has checksums of its own, so its seal goes after its end, where readers do not look.
+            plot.formats[suffix] = data.getvalue() + files.SEAL.encode() * (suffix == "png")
 
 
 def series(index: int) -> dict[str, Any]:

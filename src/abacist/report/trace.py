@@ -1,4 +1,4 @@
-"""Every named value by position, as text or as a page."""
+"""Every named value by position, or by step for a source that works in steps, as text or as a page."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,31 +8,45 @@ from abacist import files
 from abacist.errors import AbacistError, shorten
 from abacist.report import pages
 from abacist.report.table import Table
-from abacist.sources import ProgramSource, Source
-from abacist.words import Array, Word, Words
+from abacist.sources import ProgramSource, Solver, Source
+from abacist.sources.machine import TRACED, Stepper
+from abacist.words import Word, Words
 
 MAX_CELLS = 2_000_000
 
 
 @dataclass(frozen=True)
-class _Table:
-    word: str
+class _Part:
+    """The trace of one word."""
+
+    word: Word
+    title: str
     result: str
-    positions: list[str]
-    tokens: list[str]
-    rows: list[tuple[str, list[str]]]
+    table: Table
 
 
 @dataclass(frozen=True, repr=False)
 class Trace:
     """Prints as text, and shows as a table in a notebook."""
 
-    name: str
-    program: str | None
-    tables: list[_Table]
+    source: Source
+    parts: list[_Part]
 
     def html(self) -> str:
-        return pages.render("trace.html", title=f"Trace of {self.name}", tables=self.tables, program=self.program)
+        source, plots = self.source, []
+        note = "Each row is a named value and each column a position, counted from 0. The last row gives the result."
+        if isinstance(source, Stepper):
+            from abacist.report.spacetime import diagram
+
+            plots = [diagram(source, part.word) for part in self.parts[:5]]
+            note = (
+                f"Each row is one of the first {TRACED} steps. A column for a head gives the position that it looks at."
+            )
+        elif isinstance(source, Solver):
+            note = "Each row is the thought that a step reads, and the last what the model ends on."
+        program = str(source.program) if isinstance(source, ProgramSource) else None
+        values = {"parts": self.parts, "program": program, "note": note, "plots": plots}
+        return pages.render("trace.html", title=f"Trace of {source.name}", **values)
 
     def save(self, path: str | Path) -> None:
         """A page if the name ends in .html or .htm, and otherwise text."""
@@ -40,42 +54,48 @@ class Trace:
         files.write_sealed(Path(path), text.encode())
 
     def __repr__(self) -> str:
-        return "\n\n".join([f"// Trace of {self.name}", *map(_text, self.tables)])
+        parts = (f"{part.title or '(the empty word)'}: {part.result}\n{part.table}" for part in self.parts)
+        return "\n\n".join([f"// Trace of {self.source.name}", *parts])
 
     def _repr_html_(self) -> str:
         return pages.framed(self.html())
 
 
 def trace(source: Source, words: Sequence[Word]) -> Trace:
-    batch = source.encode(words)
-    cells = len(batch.ids) * len(source.named_values(Words.join([batch.ids[:0]])))
+    batch, split = source.encode(words), source.domain.alphabet.split
+    tables = _by_step(source, words) if isinstance(source, Stepper | Solver) else _by_position(source, words, batch)
+    found = zip(words, source.final_values(batch).tolist(), tables, strict=True)
+    return Trace(source, [_Part(w, shorten(" ".join(split(w)), 100), str(result).lower(), t) for w, result, t in found])
+
+
+def _by_position(source: Source, words: Sequence[Word], batch: Words) -> list[Table]:
+    _check_size(cells := len(batch.ids) * len(source.named_values(Words.join([batch.ids[:0]]))))
+    named = source.named_values(batch) if cells else {}
+    rows, tables = {name: list(map(_cell, values.tolist())) for name, values in named.items()}, []
+    for index, word in enumerate(words):
+        tokens = list(source.domain.alphabet.split(word))
+        span = slice(batch.starts[index] + bool(tokens), batch.starts[index + 1])
+        body = [["token", *(tokens or ["(none)"])], *([name, *values[span]] for name, values in rows.items())]
+        tables.append(Table(["position", *(list(map(str, range(len(tokens)))) or ["-"])], body))
+    return tables
+
+
+def _by_step(source: Stepper | Solver, words: Sequence[Word]) -> list[Table]:
+    tables, cells = [], 0
+    for values in map(source.step_values, words):
+        _check_size(cells := cells + sum(map(len, values.values())))
+        tables.append(Table(list(values), [list(map(_cell, row)) for row in zip(*values.values(), strict=True)]))
+    return tables
+
+
+def _check_size(cells: int) -> None:
     if cells > MAX_CELLS:
         raise AbacistError(
             f"the trace would have {cells:,} cells, and the limit is {MAX_CELLS:,}. Trace fewer or shorter words."
         )
-    rows = {name: _cells(values) for name, values in source.named_values(batch).items()} if cells else {}
-    tables = []
-    for index, (word, result) in enumerate(zip(words, source.final_values(batch).tolist(), strict=True)):
-        tokens = list(source.domain.alphabet.split(word))
-        span = slice(batch.starts[index] + bool(tokens), batch.starts[index + 1])
-        tables.append(
-            _Table(
-                word=shorten(" ".join(tokens), 100),
-                result=str(result).lower(),
-                positions=list(map(str, range(len(tokens)))) or ["-"],
-                tokens=tokens or ["(none)"],
-                rows=[(name, values[span]) for name, values in rows.items()],
-            )
-        )
-    return Trace(source.name, str(source.program) if isinstance(source, ProgramSource) else None, tables)
 
 
-def _cells(values: Array) -> list[str]:
-    if values.dtype == bool:
-        return ["FT"[value] for value in values.tolist()]
-    return [str(int(value)) if value == int(value) else f"{value:.3g}" for value in values.tolist()]
-
-
-def _text(table: _Table) -> str:
-    rows = [[name, *cells] for name, cells in [("token", table.tokens), *table.rows]]
-    return f"{table.word or '(the empty word)'}: {table.result}\n{Table(['position', *table.positions], rows)}"
+def _cell(value: object) -> str:
+    if isinstance(value, float):
+        return str(int(value)) if value.is_integer() else f"{value:.3g}"
+    return "FT"[value] if isinstance(value, bool) else str(value)

@@ -55,17 +55,17 @@ class Source(ABC):
     board: int | None = None
     """The side of the Life board that a word stands for, if it stands for one."""
 
-    @abstractmethod
     def values(self, words: Words) -> Array:
         """The value at each position, aligned with `words.ids`."""
+        raise AbacistError(f"{self.name} has a result only for a whole word, and none for its prefixes.")
 
     @abstractmethod
     def info(self) -> dict[str, Any]:
         """Facts about the source, fit for JSON."""
 
-    @abstractmethod
     def named_values(self, words: Words) -> dict[str, Array]:
         """Everything that has a name inside the source, aligned with `words.ids`."""
+        raise AbacistError(f"{self.name} has no named values to trace.")
 
     @property
     @abstractmethod

@@ -1,6 +1,6 @@
 """How words of one length become a prompt, and tokens an answer. It is data, and is saved with the model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any, Literal, TypeVar
 
@@ -24,6 +24,8 @@ class Layout:
     """The tokens that spell each result. All have one length."""
     board: int | None = None
     """The side of the Life board that a word stands for, if it stands for one."""
+    names: list[str] | None = None
+    """What to call each token that is written as a thought, or each number of a latent thought."""
     kind: Literal["solver"] = "solver"
 
     def __post_init__(self) -> None:
@@ -34,6 +36,10 @@ class Layout:
             raise AbacistError("each result needs an answer, and all answers one length.")
         if self.board is not None and self.board**2 != self.length:
             raise AbacistError("the board must have a cell for each symbol.")
+
+    @property
+    def interface(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
 
     @cached_property
     def places(self) -> Array:
@@ -67,7 +73,7 @@ class Layout:
         """Each result's place in `results`: the most likely token in turn, among those that go on to spell one."""
         possible: Any = True
         for index, column in enumerate(self.spellings.T, 1):
-            scores = reader.ops.numbers(reader.ops.linear(reader.network.readout, state))[:, 0, column]
+            scores = reader.ops.rank(reader.ops.linear(reader.network.readout, state))[:, 0, column]
             if not np.isfinite(scores).all():
                 raise AbacistError("the model overflows its floats on this input, so it has no answer.")
             best: Array = np.where(possible, scores, -np.inf).argmax(axis=1)

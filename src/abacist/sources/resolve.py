@@ -10,22 +10,27 @@ from abacist.logic import Expr, Program, parse
 from abacist.logic.builtins import DESCRIPTIONS, builtin
 from abacist.model.model import Model
 from abacist.problems import Task
+from abacist.problems.machine_files import is_machine, read_machine
 from abacist.sources.base import Source
+from abacist.sources.machine import Generator, MachineSource
 from abacist.sources.program import ProgramSource
 from abacist.sources.solver import Solver
 from abacist.sources.task import EXAMPLES, TaskSource, named_task
 from abacist.sources.transformer import Recogniser, Transformer
+from abacist.words import Alphabet
 
 SourceLike = str | os.PathLike[str] | Source | Program | Expr | Task | Model
 
-_INTERFACES: dict[str, type[Transformer]] = {"recogniser": Recogniser, "solver": Solver}
+_INTERFACES: dict[str, type[Transformer]] = {"recogniser": Recogniser, "solver": Solver, "machine": Generator}
 
 
-def load(source: SourceLike) -> Source:
-    """A `.cr` file, a built-in name, `cr:TEXT`, a problem like `life:6`, a model folder, or one of these in memory.
+def load(source: SourceLike, alphabet: str | None = None) -> Source:
+    """A file, a built-in name, `cr:TEXT`, `tm:TEXT`, a problem like `life:6`, a model folder, or one in memory.
 
     A built-in name wins over a file or folder of that name, which `./name` reaches.
+    `alphabet` adds symbols to a machine, for its wildcards.
     """
+    extra = Alphabet.parse(alphabet).symbols if alphabet else ()
     match source:
         case Source():
             return source
@@ -40,6 +45,8 @@ def load(source: SourceLike) -> Source:
         case str() if source.startswith("cr:"):
             text = source.removeprefix("cr:")
             return ProgramSource(parse(text, "cr"), "cr:" + shorten(" ".join(text.split()), 40))
+        case str() if source.startswith("tm:"):
+            return _machine(source.removeprefix("tm:"), "tm", shorten(" ".join(source.split()), 60), extra)
         case str() if source.startswith(tuple(f"{name}:" for name in EXAMPLES)):
             return named_task(source)
         case str() if found := builtin(source):
@@ -47,22 +54,29 @@ def load(source: SourceLike) -> Source:
                 print(f"note: {source} is the built-in. For your file or folder, write ./{source}", file=sys.stderr)
             return ProgramSource(found[0], source, promise=found[1])
         case str() | os.PathLike():
-            return _from_path(os.fspath(source))
+            return _from_path(os.fspath(source), extra)
     raise AbacistError(f"a source is a name, a path, a program or a model, not {shorten(repr(source))}.")
 
 
-def _from_path(name: str) -> Source:
+def _machine(text: str, origin: str, name: str, extra: tuple[str, ...]) -> Source:
+    return MachineSource(read_machine(text, origin, extra), name)
+
+
+def _from_path(name: str, extra: tuple[str, ...]) -> Source:
     if os.path.isdir(name):  # noqa: PTH112 (Path.is_dir raises on text too long for a file name)
         return _from_folder(Path(name))
     if os.path.exists(name):  # noqa: PTH110
         if name.endswith((".safetensors", files.CONFIG)):
             raise AbacistError(f"{name} is part of a model. Name its folder: {Path(name).parent}")
-        return ProgramSource(parse(files.read_text(Path(name)), name), name)
+        text = files.read_text(Path(name))
+        return _machine(text, name, name, extra) if is_machine(text, name) else ProgramSource(parse(text, name), name)
     from difflib import get_close_matches
 
     close = get_close_matches(name[:100], DESCRIPTIONS, n=1)
     if "=" in name:
         hint = "To give a program as text, put cr: before it."
+    elif is_machine(name, ""):
+        hint = "To give a machine as text, put tm: before it."
     elif name in EXAMPLES:
         hint = f"Give it a size, as in {EXAMPLES[name]}."
     elif name.startswith("blocks-"):

@@ -40,12 +40,6 @@ class WholeWords(Source):
     def final_values(self, words: Words) -> Array:
         return self._results[self.answers(self.rows(words)).astype(np.intp) if len(words) else []]
 
-    def values(self, words: Words) -> Array:
-        raise AbacistError(f"{self.name} has a result only for a whole word, and none for its prefixes.")
-
-    def named_values(self, words: Words) -> dict[str, Array]:
-        raise AbacistError(f"{self.name} has no named values to trace.")
-
 
 class TaskSource(WholeWords):
     """A problem's reference meaning."""

@@ -83,6 +83,8 @@ class TorchBackend:
     def numbers(self, x: Tensor) -> Array:
         return x.detach().float().cpu().numpy()
 
+    rank = numbers
+
     def attend(self, attention: Attention[Tensor], x: Tensor, cache: Cache, skip: int = 0) -> Tensor:
         seen = cache.get("seen", 0)
         cache["seen"] = seen + x.shape[1]

@@ -80,6 +80,7 @@ class TrainSettings:
     schedule: Literal["linear", "cosine", "constant"] = "linear"
     decay: Share = 0.8
     answer_weight: Positive = 1.0
+    oversample: Annotated[int, Field(ge=1, le=64)] = 1
     smoothing: Annotated[float, Field(ge=0, lt=0.5)] = 0.01
     clip: Amount = 1.5
     curriculum: Share = 0.0

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
@@ -71,14 +71,31 @@ class Solving:
         return replace(network, thinking=Thinking(channel, self.steps, self.thinking.isolated))
 
     def model(self, network: Network[Array]) -> Model:
-        return Model(network, Floating(), asdict(self.layout))
+        shape, names = self.task.shape, None
+        if self.thinking.mode == "token":
+            spelt = range(self.vocabulary.first_thought * (self.config.prompt.style != "text"))
+            names = (
+                [*(f"answer {str(shape.results[i]).lower()}" for i in spelt), *map(str, range(shape.token_values))]
+                if spelt
+                else None
+            )
+        elif self.taught and self.example.states is not None:
+            names = [
+                f"slot {i} is {value}" for i, value in np.ndindex(self.example.states.shape[2], shape.state_values)
+            ]
+        return Model(network, Floating(), replace(self.layout, names=names).interface)
 
     def words(self, split: splits.Split, rng: np.random.Generator | None = None, count: int | None = None) -> Array:
         generator = rng or splits.fixed_rng(split)
         return splits.draw(lambda n: self.task.sample(generator, n), split, count or self.config.test.words)
 
     def batch(self, rng: np.random.Generator, step: int) -> Batch:
-        batch = self._label(self.words("train", rng, self.config.train.batch))
+        settings = self.config.train
+        words = self.words("train", rng, settings.batch * settings.oversample)
+        if settings.oversample > 1:  # keep words in inverse proportion to how common their answer is
+            answers = self.task.answers(words).astype(np.intp)
+            words = words[np.argsort(rng.exponential(np.bincount(answers)[answers]))[: settings.batch]]
+        batch = self._label(words)
         if batch.thoughts is None or self.thinking.mode != "latent":
             return batch
         # Thoughts span -1 to 1, so the paper's noise and its clamp at 0.5 are both doubled.

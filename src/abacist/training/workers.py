@@ -16,10 +16,6 @@ from abacist.training.run import FAILURE, Run
 ENVIRONMENT = {"MALLOC_MMAP_THRESHOLD_": str(2**30), "MALLOC_TRIM_THRESHOLD_": str(2**31), "OPENBLAS_NUM_THREADS": "1"}
 
 
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 @contextlib.contextmanager
 def local(runs: Sequence[Run], jobs: int, one_per_accelerator: bool) -> Iterator[threading.Event]:
     """Works through `runs` in the background. The event is set when all have ended."""

@@ -5,19 +5,23 @@ from pathlib import Path
 from typing import Any
 
 from abacist.analysis.compare import Comparison, compare
+from abacist.analysis.machines import SHORT_STEPS
 from abacist.construct.counting import Construction, compile_program
 from abacist.errors import AbacistError
-from abacist.model.model import Model
-from abacist.sources import ProgramSource, Recogniser, SourceLike, load
+from abacist.model.model import Floating, Model
+from abacist.sources import ProgramSource, Recogniser, Solver, SourceLike, Transformer, load
+from abacist.sources.machine import Generator, MachineSource
+from abacist.sources.task import TaskSource
+from abacist.workflows.thinkers import Budget, build_thinker
 
 FORMATS = ("abacist", "hf")
 
 
-class Compiled(Recogniser):
+class Compiled(Transformer):
     """A model fresh from the compiler. It is a source like any other."""
 
     check: Comparison | None = None
-    """How it compared with its program."""
+    """How it compared with its source."""
     folder: Path | None = None
     guarantee: dict[str, Any] | None = None
     """For a stock checkpoint: the float types and lengths for which it is exact."""
@@ -36,28 +40,71 @@ class Compiled(Recogniser):
         return {**super().info(), **(self.guarantee or {}), "check": checked, "folder": saved}
 
 
+class CompiledProgram(Compiled, Recogniser): ...
+
+
+class CompiledProblem(Compiled, Solver): ...
+
+
+class CompiledMachine(Compiled, Generator): ...
+
+
 def compile(
     source: SourceLike,
     output: str | PathLike[str] | None = None,
     *,
     format: str = "abacist",
     arithmetic: str | None = None,
-    thinking: str = "none",
+    thinking: str | None = None,
+    width: int | None = None,
+    heads: int | None = None,
+    hidden: int | None = None,
+    precision: int | None = None,
+    code: str | None = None,
+    alphabet: str | None = None,
     check: bool = True,
 ) -> Compiled:
     """Transformer weights that compute `source`, saved in the folder `output` if one is given.
 
-    `arithmetic` is `rounded` (the default: exact at every length), `float`, `float32` or `float64`.
-    `format="hf"` writes a stock Hugging Face checkpoint, and implies `float`.
+    For a program, `arithmetic` is `rounded` (the default: exact at every length), `float`, `float32` or `float64`, and
+    `format="hf"` writes a stock Hugging Face checkpoint. Parity and pointer chasing take `thinking` (`latent` or
+    `token`) and the budgets from `width` to `code`.
     """
-    origin = load(source)
-    if not isinstance(origin, ProgramSource):
-        raise AbacistError(f"{origin.name} is not a program. Compile a .cr file, a built-in or cr:TEXT.")
+    origin, budget = load(source, alphabet), Budget(width, heads, hidden, precision, code)
     if format not in FORMATS:
         raise AbacistError(f"the format must be {' or '.join(FORMATS)}, not {format!r}.")
+    compiled: Compiled
+    if isinstance(origin, ProgramSource):
+        budget.refuse("a program")
+        compiled = _program(origin, format, arithmetic, thinking)
+    elif not isinstance(origin, MachineSource | TaskSource):
+        raise AbacistError(f"{origin.name} is not a program, a machine or a problem, so it cannot be compiled.")
+    elif format == "hf":
+        raise AbacistError("no stock architecture has this model's attention and arithmetic. Drop --format hf.")
+    elif isinstance(origin, MachineSource):
+        budget.refuse("a machine")
+        compiled = _machine(origin, arithmetic, thinking)
+    elif arithmetic in (None, "iterated"):
+        compiled = CompiledProblem(build_thinker(origin.task, thinking or "latent", budget), origin.name)
+    else:
+        raise AbacistError("this construction relies on iterated rounding. Drop --arithmetic; --precision sets s.")
+    if check:
+        compiled.check = compare(origin, compiled, max_steps=SHORT_STEPS)
+        if not compiled.check:
+            raise AbacistError(
+                f"the weights differ from their source, so nothing was saved. This is a fault in Abacist; "
+                f"please report it. The word is {compiled.check.counterexample!r}."
+            )
+    if output is not None:
+        compiled.folder = Path(output)
+        compiled.save(output)
+    return compiled
+
+
+def _program(origin: ProgramSource, format: str, arithmetic: str | None, thinking: str | None) -> Compiled:
     if format == "hf" and arithmetic == "rounded":
         raise AbacistError("a stock checkpoint computes in floats. Drop --arithmetic rounded or --format hf.")
-    if thinking != "none":
+    if thinking not in (None, "none"):
         raise AbacistError("a program compiles to a model that answers without thinking. Drop --thinking.")
     built = compile_program(origin.program, arithmetic or ("float" if format == "hf" else "rounded"))
     interface = Recogniser.interface(origin.domain, origin.program)
@@ -67,19 +114,20 @@ def compile(
         from abacist.model import llama
 
         model, guarantee = llama.one_hidden_layer(model), _guarantee(built, llama.MAX_ACTIVATION)
-    compiled = Compiled(model, origin.name)
+    compiled = CompiledProgram(model, origin.name)
     compiled.guide, compiled.guarantee = origin.program, guarantee
-    if check:
-        compiled.check = compare(origin, compiled)
-        if not compiled.check:
-            raise AbacistError(
-                f"the weights differ from the program, so nothing was saved. This is a fault in Abacist; "
-                f"please report it. The word is {compiled.check.counterexample!r}."
-            )
-    if output is not None:
-        compiled.folder = Path(output)
-        compiled.save(output)
     return compiled
+
+
+def _machine(origin: MachineSource, arithmetic: str | None, thinking: str | None) -> Compiled:
+    from abacist.construct.turing import compile_machine
+
+    if arithmetic not in (None, "float", "float32", "float64") or thinking not in (None, "token"):
+        raise AbacistError("a machine compiles with --thinking token, in float64 (the default) or float32.")
+    numbers = Floating("float32" if arithmetic == "float32" else "float64")
+    built = compile_machine(origin.machine, numbers.dtype)
+    interface = Generator.interface(origin.legend, built.max_cell)
+    return CompiledMachine(Model(built.network, numbers, interface, built.directions), origin.name)
 
 
 def _guarantee(built: Construction, max_activation: int) -> dict[str, Any]:

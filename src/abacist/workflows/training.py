@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from abacist.errors import AbacistError, plural
+from abacist.host import cores
 from abacist.report import pages
 from abacist.report.summary import summarise
 from abacist.report.table import Table
@@ -68,7 +69,7 @@ def train(
     with Sweep.claim(folder, grid) as sweep:
         if runs := [run for run in sweep.runs if not run.finished]:
             accelerated = jobs is None and any(config.train.device != "cpu" for config in grid.configs)
-            count = jobs or max(1, workers.cores() // threads)
+            count = jobs or max(1, cores() // threads)
             with cluster.array(runs, submitter) if submitter else workers.local(runs, count, accelerated) as ended:
                 _follow(sweep, runs, ended, progress)
             sweep.write_table()

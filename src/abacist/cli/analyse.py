@@ -1,0 +1,56 @@
+"""`spectrum`, `protocol` and `steps`."""
+
+import json
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import click
+
+import abacist
+from abacist.cli.options import alphabet_option, folder_option, json_option
+from abacist.errors import AbacistError
+
+
+@click.command()
+@click.argument("source")
+@click.option("--length", type=int, help="The length of the words. Exact up to 26, and sampled past that.")
+@click.option("--samples", type=int, help="Sample about this many words.")
+@click.option("--seed", default=0)
+@click.option("--by-transcript", is_flag=True, help="For a token model: split the spectrum as Theorem 4.2 does.")
+@alphabet_option
+@json_option
+def spectrum(source: str, by_transcript: bool, as_json: bool, **options: Any) -> None:
+    """Fourier weight by level, influences and average sensitivity."""
+    split = abacist.transcripts(source, alphabet=options["alphabet"]) if by_transcript else None
+    found = abacist.spectrum(source, **options)
+    if as_json:
+        print(json.dumps(asdict(found) | ({"split": asdict(split)} if split else {})))
+    else:
+        print(found, *[split] * by_transcript, sep="\n\n")
+
+
+@click.command()
+@click.argument("model")
+@click.argument("words", nargs=-1, metavar="[WORD]...")
+@click.option("--guess", is_flag=True, help="Enumerate the advantage of guessing the transcript (Lemma 3.9).")
+@json_option
+def protocol(model: str, words: tuple[str, ...], guess: bool, as_json: bool) -> None:
+    """Run a one-layer token model as Alice, Bob and Charlie. Exits with 1 if their tokens are not the model's."""
+    if not (words or guess):
+        raise AbacistError("give some words, or --guess.")
+    loaded = abacist.load(model)
+    talks = [abacist.protocol(loaded, word) for word in words]
+    outcomes: list[Any] = [*talks, *([abacist.guess_transcript(loaded)] if guess else [])]
+    for outcome in outcomes:
+        print(json.dumps(asdict(outcome), default=str) if as_json else outcome)
+    sys.exit(0 if all(talk.matches for talk in talks) else 1)
+
+
+@click.command()
+@click.argument("problem", type=click.Choice(["parity", "pointers"]))
+@folder_option
+def steps(problem: str, output: Path) -> None:
+    """Write DIR/report.html: the steps of token and latent thought against size."""
+    print(abacist.steps_report(problem, output))
