@@ -5,10 +5,11 @@ import itertools
 import numpy as np
 
 from abacist.logic import FALSE, TRUE, Program, constant, count, guarded, letter, position_mod, syntax, where
+from abacist.logic.automaton import Automaton
 from abacist.model.network import Affine, Attention, Block, Head, Network
 
 
-def random_program(rng, *, compilable=True, largest=1000, steps=22):
+def random_program(rng, *, compilable=True, positions=False, largest=1000, steps=22):
     """Each step combines earlier expressions, so subexpressions are shared."""
     formulas = [letter("a"), letter("b"), letter("c"), rng.choice([TRUE, FALSE])]
     terms = [count(letter("a")), count(letter("b")), constant(rng.randint(-3, 3))]
@@ -35,12 +36,13 @@ def random_program(rng, *, compilable=True, largest=1000, steps=22):
         lambda: where(pick(formulas), pick(terms), pick(terms)),
         scaled,
     ]
-    if not compilable:
+    if positions or not compilable:
         makers += [
             lambda: position_mod(modulus := rng.randint(1, 4), rng.randrange(modulus)),
             lambda: guarded(pick(formulas), rng.randint(0, 4)),
-            lambda: count(pick(formulas), rng.choice([">", ">="])),
-        ]
+        ] * (1 + positions)
+    if not compilable:
+        makers.append(lambda: count(pick(formulas), rng.choice([">", ">="])))
     definitions = []
     for _ in range(steps):
         made = rng.choice(makers)()
@@ -59,6 +61,30 @@ def random_words(rng, symbols="abc", number=12, longest=14):
 
 def all_words(symbols, longest):
     return ["".join(word) for n in range(longest + 1) for word in itertools.product(symbols, repeat=n)]
+
+
+def random_automaton(rng, most=7):
+    """Many edges go to a dead state or forwards, so that a fair share of these are in the logic."""
+    size, symbols, dead, forward = (
+        rng.randint(2, most),
+        "abc"[: rng.randint(2, 3)],
+        rng.random() * 0.6,
+        rng.random() < 0.3,
+    )
+    transitions = {
+        state: {s: rng.randrange(max(0, state - 1) * forward, size) for s in symbols if rng.random() > dead}
+        for state in range(size)
+    }
+    return Automaton.of(transitions, 0, [state for state in range(size) if rng.random() < 0.4], symbols)
+
+
+def random_regex(rng, depth=4):
+    if not depth or rng.random() < 0.15:
+        return rng.choice(["a", "b", "c", "a", "b", "c", ".", "[ab]", "[^a]", "", "^", "$", "(?i:B)"])
+    shape = rng.choice(
+        ["{}{}", "{}{}", "{}{}", "({}|{})", "({})*", "(?:{})+?", "({})?", "({}){{2}}", "({}){{1,3}}", "({}){{2,}}"]
+    )
+    return shape.format(random_regex(rng, depth - 1), random_regex(rng, depth - 1))
 
 
 def random_network(rng, draw, tokens=4, width=3):

@@ -102,7 +102,7 @@ def test_the_engine_matches_fractions(e, s, monkeypatch):
 def test_errors_say_where():
     same, minus = Affine(np.eye(1), np.zeros(1)), Affine(np.zeros((1, 1)), np.array([-3.0]))
     network = Network(np.array([[0.0], [0.75]]), (Block(Attention((Head(1, 1),), same, minus, same, same), ()),), same)
-    with pytest.raises(AbacistError, match=r"embedding\[1, 0\] is 0.75, which is not in F_\{1,1\}|bias\[0\] is -3.0"):
+    with pytest.raises(AbacistError, match=r"embedding\[1, 0\] is 0.75, which is not in F_\{0,1\}"):
         Model(network, Iterated(0, 1), {})
     with pytest.raises(AbacistError, match="block 0, head 0, position 2: every exp rounds to 0"):
         Engine(Model(network, Iterated(0, 2), {})).outputs(np.array([[0, 0, 1]]))

@@ -10,9 +10,10 @@ from collections.abc import Iterable
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from abacist.analysis.compare import MACHINE_STEPS, Comparison, compare
+from abacist.analysis.compare import MACHINE_STEPS, SOLVER_LENGTH, Comparison
 from abacist.errors import AbacistError
 from abacist.logic import Program, parse
+from abacist.logic.automaton import Automaton
 from abacist.problems import Shape, Solution, Task
 from abacist.report.trace import Trace
 from abacist.report.trace import trace as _trace
@@ -29,6 +30,9 @@ if TYPE_CHECKING:
     from abacist.workflows.analysing import transcripts as transcripts
     from abacist.workflows.steps import steps_report as steps_report
     from abacist.workflows.training import train as train
+    from abacist.workflows.translating import circuit as circuit
+    from abacist.workflows.translating import decide as decide
+    from abacist.workflows.translating import decompile as decompile
 
 __version__ = "0.1.0"
 
@@ -37,11 +41,23 @@ _LATE = {
     "write_report": "report.sweeps",
     "steps_report": "workflows.steps",
     "train": "workflows.training",
+    **dict.fromkeys(("circuit", "decide", "decompile"), "workflows.translating"),
     **dict.fromkeys(("guess_transcript", "protocol", "spectrum", "transcripts"), "workflows.analysing"),
 }
 """Names whose modules take time to import, and are loaded on first use."""
 
-__all__ = ["AbacistError", "Comparison", "Compiled", "Program", "Shape", "Solution", "Source", "Task", "Trace"]
+__all__ = [
+    "AbacistError",
+    "Automaton",
+    "Comparison",
+    "Compiled",
+    "Program",
+    "Shape",
+    "Solution",
+    "Source",
+    "Task",
+    "Trace",
+]
 __all__ += ["compile", "load", "parse", "trace", "verify", *_LATE]
 
 
@@ -62,10 +78,13 @@ def verify(
     seed: int = 0,
     effort: float = 1.0,
     max_steps: int = MACHINE_STEPS,
+    length: int = SOLVER_LENGTH,
     alphabet: str | None = None,
 ) -> Comparison:
     """Compare two sources on their common domain. `effort` scales the number and length of words tried."""
-    return compare(load(a, alphabet), load(b, alphabet), seed, effort, max_steps)
+    from abacist.analysis import proofs
+
+    return proofs.verify(load(a, alphabet), load(b, alphabet), seed, effort, max_steps, length)
 
 
 def trace(source: SourceLike, words: str | Iterable[Word]) -> Trace:

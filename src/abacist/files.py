@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import re
+import sys
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
@@ -35,6 +36,15 @@ def read_text(path: Path) -> str:
         return decode(path.read_bytes(), str(path))
     except OSError as error:
         raise AbacistError(f"cannot read {path}: {error.strerror}.") from None
+
+
+def read_input(name: str) -> tuple[str, str]:
+    """What to call a file, or standard input for -, and its text."""
+    return (
+        ("standard input", decode(sys.stdin.buffer.read(), "standard input"))
+        if name == "-"
+        else (name, read_text(Path(name)))
+    )
 
 
 def write_file(path: Path, data: bytes) -> None:

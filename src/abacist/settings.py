@@ -51,6 +51,8 @@ def _value(text: str) -> Any:
     try:
         return tomllib.loads(f"value = {text}")["value"]
     except tomllib.TOMLDecodeError:
+        if text.startswith(("cr:", "re:", "tm:")):  # commas are part of these
+            return text
         if "," in text or (text.startswith("[") and text.endswith("]")):
             return [_value(item) for part in text.strip("[]").split(",") if (item := part.strip())]
     try:

@@ -18,7 +18,8 @@ from abacist.words import Alphabet, Array, Words
 POSITIONS = 600_000
 """About how many symbols each of the two stages reads, for small sources and an effort of 1."""
 ROUNDS = 24
-MACHINE_STEPS = 100_000
+MACHINE_STEPS, SOLVER_LENGTH = 100_000, 32
+"""By default, how far machines run and how far z3 searches."""
 SAMPLES, SAMPLED_POSITIONS = 4_000, 1_000_000
 SMALL_COST = 1_000
 """Sources that cost more than this get a smaller search, down to a twentieth."""
@@ -54,7 +55,7 @@ def compare(a: Source, b: Source, seed: int = 0, effort: float = 1.0, max_steps:
         raise AbacistError(f"{counter.name} gives a count and {other.name} true or false: they cannot be compared.")
     if not isinstance(seed, int | np.integer) or seed < 0 or not 0 < effort <= 1000:
         raise AbacistError("the seed must be a whole number from 0, and the effort must be above 0 and at most 1,000.")
-    trial = _Trial(a, b)
+    trial = Trial(a, b)
     if isinstance(a, ProgramSource) and isinstance(b, ProgramSource) and a.program.result is b.program.result:
         return trial.outcome("proved", "both are the same formula")
     if isinstance(a, Stepper) or isinstance(b, Stepper):
@@ -89,7 +90,7 @@ def shortest_difference(a: Source, b: Source, known: Array | None, longest: int,
 
     `known` is a difference to start from, if there is one.
     """
-    trial, rng = _Trial(a, b), np.random.default_rng(0)
+    trial, rng = Trial(a, b), np.random.default_rng(0)
     for _, batch in short_words(trial.domain, positions):
         meant = trial.domain.keeps_promises(batch)[batch.ends]
         rows = batch.ids.reshape(len(batch), -1)[meant, 1:]
@@ -108,7 +109,7 @@ def shortest_difference(a: Source, b: Source, known: Array | None, longest: int,
     return None if known is None else shrink(known, trial.shortest_difference, positions)
 
 
-class _Trial:
+class Trial:
     """Runs both sources on batches, and keeps count."""
 
     def __init__(self, a: Source, b: Source) -> None:

@@ -234,7 +234,7 @@ def _checked(source: Source) -> Solver:
     network, arithmetic = model.model.network, model.model.arithmetic
     if isinstance(arithmetic, Iterated) and arithmetic.e:
         raise AbacistError("for e > 0 a rounded sum cannot be split between parties, and no exact protocol is known.")
-    plain = all(head.choice == "softmax" and not head.slope for b in network.blocks for head in b.attention.heads)
+    plain = all(head == Head(head.key_width, head.value_width) for b in network.blocks for head in b.attention.heads)
     if (
         len(network.blocks) != 1
         or not plain

@@ -209,11 +209,9 @@ def _levels(agreement: Array, sensitivity: Interval) -> tuple[list[float], list[
 
     odd, differ = (1 - (exact_table / exact_table[:, :1]).astype(float)) / 2, (1 - agreement.mean(axis=0)) / 2
     weights, pairs = np.full(n + 1, 1 / (n + 1)), np.arange(n + 1, 0, -1) / ((n + 1) * (n + 2) / 2)
-    for _ in range(max(500, min(20_000, 200_000_000 // n**2))):  # expectation-maximisation
-        chance = (weights @ odd).clip(1e-12, 1 - 1e-12)
-        same = pairs * (1 - differ) / (1 - chance)
-        weights *= np.maximum(0, odd @ (pairs * differ / chance - same) + same.sum())
-    weights /= weights.sum()
+    outcomes, seen = np.hstack((odd, 1 - odd)), np.append(pairs * differ, pairs * (1 - differ))
+    for _ in range(max(500, min(20_000, 100_000_000 // n**2))):  # expectation-maximisation
+        weights *= outcomes @ (seen / np.maximum(weights @ outcomes, 1e-100))
     return weights.tolist(), list(
         zip(np.minimum(low, weights).tolist(), np.maximum(high, weights).tolist(), strict=True)
     )

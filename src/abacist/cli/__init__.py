@@ -8,7 +8,7 @@ import click
 
 import abacist
 from abacist import files
-from abacist.cli import analyse, commands, run, train
+from abacist.cli import analyse, commands, run, train, translate
 from abacist.errors import AbacistError
 
 
@@ -18,6 +18,9 @@ from abacist.errors import AbacistError
         commands.info,
         commands.compile,
         commands.verify,
+        translate.decide,
+        translate.decompile,
+        translate.circuit,
         train.train,
         train.report,
         analyse.spectrum,
@@ -30,8 +33,8 @@ from abacist.errors import AbacistError
 def app() -> None:
     """A workbench for what transformers can compute.
 
-    A SOURCE is a .cr file, a built-in name (see `abacist info`), cr:TEXT, a machine file or tm:TEXT, a problem such as
-    life:6, or a model folder.
+    A SOURCE is a .cr file, a built-in name (see `abacist info`), cr:TEXT, re:PATTERN, a circuit file, a machine file or
+    tm:TEXT, a problem such as life:6, or a model folder.
     """
 
 

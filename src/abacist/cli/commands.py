@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 import abacist
-from abacist.analysis.compare import MACHINE_STEPS
+from abacist.analysis.compare import MACHINE_STEPS, SOLVER_LENGTH
 from abacist.cli.options import alphabet_option, folder_option, json_option
 from abacist.errors import AbacistError
 from abacist.logic.builtins import DESCRIPTIONS
@@ -52,7 +52,7 @@ def _catalogue() -> dict[str, dict[str, str]]:
 @click.command()
 @click.argument("source")
 @folder_option
-@click.option("--format", default="abacist", metavar="abacist|hf", help="hf is a stock Llama checkpoint.")
+@click.option("--format", default="abacist", metavar="abacist|hf", help="hf is a stock Llama or GPT-2 checkpoint.")
 @click.option(
     "--arithmetic",
     metavar="A",
@@ -63,6 +63,7 @@ def _catalogue() -> dict[str, dict[str, str]]:
 @click.option("--heads", type=int, help="Pointers: the chases that are followed at once.")
 @click.option("--hidden", type=int, help="The most feed-forward units.")
 @click.option("--precision", type=int, metavar="S", help="The s of F_{0,s}. By default the least that will do.")
+@click.option("--max-length", type=int, help="For a float model. With positions, hf defaults to 1,024.")
 @click.option("--code", metavar="scalar|binary", help="Pointers: narrow (the default), or at low precision.")
 @alphabet_option
 @json_option
@@ -78,6 +79,7 @@ def compile(source: str, output: Path, as_json: bool, **options: Any) -> None:
 @click.option("--seed", default=0, help="Chooses the long words.")
 @click.option("--effort", default=1.0, help="Scales the number and length of the words.")
 @click.option("--max-steps", default=MACHINE_STEPS, show_default=True, help="For machines.")
+@click.option("--length", default=SOLVER_LENGTH, show_default=True, help="How far z3 searches.")
 @alphabet_option
 @json_option
 def verify(a: str, b: str, as_json: bool, **options: Any) -> None:

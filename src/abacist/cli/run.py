@@ -107,8 +107,7 @@ def _gather(source: Source, words: list[str], input_file: str | None) -> tuple[l
         if not words:
             raise AbacistError('no words were given. Add some ("" is the empty word), or use --input FILE.')
         return words, lambda index: f"word {index + 1}"
-    origin = "standard input" if input_file == "-" else input_file
-    text = files.decode(sys.stdin.buffer.read(), origin) if input_file == "-" else files.read_text(Path(input_file))
+    origin, text = files.read_input(input_file)
     lines, numbers = source.read(text, origin)
     return (words + lines, lambda i: f"word {i + 1}" if i < len(words) else f"{origin}:{numbers[i - len(words)]}")
 

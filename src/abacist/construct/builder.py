@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from abacist.errors import AbacistError
-from abacist.model.network import Affine, Attention, Block, Head, Network, Polynomial, Table
+from abacist.model.network import Affine, Attention, Block, Head, Network, Periodic, Polynomial, Table
 from abacist.words import Array
 
 MAX_PARAMETERS = 100_000_000
 
-Encoding = Callable[[Array], Table[Array] | Polynomial[Array]]
+Encoding = Callable[[Array], Table[Array] | Periodic[Array] | Polynomial[Array]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,6 +129,7 @@ class Layer:
     def __init__(self, stream: Stream) -> None:
         self.stream = stream
         self.heads: list[_Head] = []
+        self.plain: dict[int | None, _Head] = {}
         self.fetched: dict[Signal, Linear] = {}
         self.units: dict[Signal, Linear] = {}
         self.writes: dict[Signal, Linear] = {}
@@ -143,11 +144,12 @@ class Layer:
         self.fetched[slot.signal] = results
         return slot
 
-    def mean(self, name: str, value: Linear) -> Linear:
-        """A new direction that gets the mean of `value` over the positions so far. All means share one head."""
-        if not self.heads or self.heads[-1].terms is not _UNIFORM:
-            self.attend(_UNIFORM, [])
-        self.heads[-1].values[result := Signal()] = value
+    def mean(self, name: str, value: Linear, offset: int | None = None) -> Linear:
+        """A new direction with the mean of `value` so far, or at one offset. Like means share a head."""
+        if offset not in self.plain:
+            self.attend(_UNIFORM, [], offset=offset)
+            self.plain[offset] = self.heads[-1]
+        self.plain[offset].values[result := Signal()] = value
         return self.receive(self.stream.slot(name), Linear({result: 1}))
 
     def relu(self, value: Linear) -> Linear:

@@ -6,6 +6,8 @@ Every subformula is a 0/1 direction. To test S >= 0 for S = c + sum of w_j * #ph
 2. Rounded: the floor of that is negative exactly when S is, so relu(-mean) is 0 if the test holds and at
    least 1 if it fails. Float: emit 2S + 1 instead, so the mean is never 0, and scale it up by a gain.
 3. relu(1 - sum of such failures) is then exactly the 0/1 conjunction, with no large numbers cancelling.
+
+A position test is a column of a periodic table, and a guard a head that is masked to its offset.
 """
 
 import math
@@ -14,12 +16,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from abacist.construct.builder import Layer, Linear, Stream, total
+from abacist.construct.builder import Layer, Linear, Signal, Stream, check_size, total
 from abacist.errors import AbacistError
-from abacist.logic.normal import START, AllOf, AtLeast, Letter, NormalForm, describe, inputs, normal_form
+from abacist.logic.normal import START, AllOf, AtLeast, Back, Letter, NormalForm, Residue, describe, inputs, normal_form
 from abacist.logic.program import Program
 from abacist.model.model import MAX_BITS, Arithmetic, Floating, Rounded
-from abacist.model.network import Network
+from abacist.model.network import Network, Periodic
 from abacist.words import Alphabet, Array
 
 ARITHMETICS = ("rounded", "float", "float32", "float64")
@@ -76,7 +78,7 @@ def compile_program(program: Program, arithmetic: str = "rounded", longest: int 
     # A mean is at least 1 / (n + 1) in size, and at least half of that after rounding. A power of two scales exactly.
     gain = None if max_length is None else 4 << max_length.bit_length()
     compiler = _Compiler(form, program.alphabet, gain)
-    network = compiler.stream.network([compiler.run(program.depth)], dtype)
+    network = compiler.stream.network([compiler.run(program.depth)], dtype, compiler.periodic)
     numbers = Floating("float32" if dtype == "float32" else "float64") if floating else _precision(emissions)
     return Construction(network, numbers, tuple(compiler.stream.names), max_length, emissions)
 
@@ -84,27 +86,49 @@ def compile_program(program: Program, arithmetic: str = "rounded", longest: int 
 class _Compiler:
     def __init__(self, form: NormalForm, alphabet: Alphabet, gain: int | None) -> None:
         self.form, self.alphabet, self.gain = form, alphabet, gain
-        self.stream = Stream(len(alphabet.tokens))
+        moduli = [gate.modulus for gate in form.gates.values() if isinstance(gate, Residue)]
+        check_size(max(moduli, default=0) * len(form.gates), "Use a smaller modulus. The program can still be run.")
+        self.stream, self.periods = Stream(len(alphabet.tokens), max(moduli, default=0)), dict[Signal, int]()
+        # Without counts, a formula that involves the position is no column of the embedding or of the table.
+        self.mixed: set[int] = set()
+        for index, gate in form.gates.items():
+            if not form.depths[index] and (isinstance(gate, Residue) or self.mixed & {abs(i) for i in inputs(gate)}):
+                self.mixed.add(index)
         self.bits: dict[int, Linear] = {}  # by literal: 1 where it holds, else 0
         edges = [(index, abs(i)) for index, gate in form.gates.items() for i in inputs(gate)]
-        self.kept = {START, abs(form.output)} | {i for user, i in edges if form.depths[user] > form.depths[i]}
+        self.kept = {START, abs(form.output)} | {i for user, i in edges if self.level(user) > self.level(i)}
         self.uses = Counter(i for _, i in edges)
 
     def run(self, depth: int) -> Linear:
         """Fill the stream, and return the output: 1 to accept and -1 to reject."""
-        levels: list[list[int]] = [[] for _ in range(depth + 1)]
+        levels: list[list[int]] = [[] for _ in range(depth + 2)]
         for index in self.form.gates:
-            levels[self.form.depths[index]].append(index)
+            levels[self.level(index)].append(index)
         self.embed(levels[0])
-        for level in levels[1:]:
+        for level in levels[1 if levels[1] else 2 :]:
             self.block(self.stream.layer(), level)
         return 2 * self.bits[self.form.output] - 1
+
+    def level(self, index: int) -> int:
+        """0 for the input, 1 for a block that only combines letters with positions, and then one for each depth."""
+        if depth := self.form.depths[index]:
+            return depth + 1
+        return int(index in self.mixed and isinstance(self.form.gates[index], AllOf))
+
+    def periodic(self, rows: Array) -> Periodic[Array]:
+        return Periodic(rows, tuple(self.periods.get(signal, 1) for signal in self.stream.names.values()))
 
     def embed(self, level: list[int]) -> None:
         """A formula without counts depends on the token alone, so it is a column of the embedding."""
         tokens, holds = np.arange(self.stream.tokens), {}
         for index in level:
             gate = self.form.gates[index]
+            if isinstance(gate, Residue):
+                literal, places = self.named(index), np.arange(self.stream.positions) - 1  # BOS is at -1
+                column = (places % gate.modulus == gate.remainder) == (literal > 0)
+                self.set_bit(literal, slot := self.stream.slot(self.form.names[literal], position=column))
+                self.periods[slot.signal] = gate.modulus
+                continue
             if isinstance(gate, Letter):
                 holds[index] = tokens == (0 if gate.symbol is None else self.alphabet.ids[gate.symbol])
             else:
@@ -116,6 +140,11 @@ class _Compiler:
 
     def block(self, layer: Layer, level: list[int]) -> None:
         gates = self.form.gates
+        for index in level:
+            if isinstance(guard := gates[index], Back):  # BOS is no symbol, so nothing holds there
+                held = self.bits[guard.literal] - self.form.on_empty[guard.literal] * self.bits[START]
+                self.set_bit(index, layer.mean(self.form.name(index), held, guard.offset))
+        level = [index for index in level if not isinstance(gates[index], Back)]
         means = {index: self.mean(layer, gate) for index in level if isinstance(gate := gates[index], AtLeast)}
         failures: dict[int, Linear] = {}
 
@@ -217,9 +246,3 @@ def _check_supported(program: Program, arithmetic: str) -> None:
             "this program counts future positions (#> or #>=), which a causal transformer cannot see. "
             "It can be run, but not compiled."
         )
-    for op, feature in {"mod": "a position test", "guard": "a guard (#[predN])"}.items():
-        if any(node.op == op for node in program.nodes):
-            raise AbacistError(
-                f"this program has {feature}, and the compiler builds models without position encoding. "
-                "It can be run, but not compiled."
-            )

@@ -1,6 +1,7 @@
 """Programs in normal form: letter tests, conjunctions, and thresholds on weighted counts.
 
-Conditionals, strict counts, min and max all become case splits of the comparison around them.
+Conditionals, strict counts, guards, min and max all become case splits of the comparison around them. A *loose* form
+splits less: its thresholds may also weigh strict and future counts, and formulas at the current position.
 A *literal* is the index of a gate, negated for the gate's negation.
 """
 
@@ -21,6 +22,20 @@ START, ALWAYS = 1, 2
 """The literals that hold only before the first symbol, and everywhere."""
 
 
+@dataclass(frozen=True)
+class Residue:
+    modulus: int
+    remainder: int
+
+
+@dataclass(frozen=True)
+class Back:
+    """The literal held `offset` symbols ago."""
+
+    literal: int
+    offset: int
+
+
 class Letter(NamedTuple):
     symbol: str | None
     """None is the start of the word."""
@@ -35,9 +50,16 @@ class AtLeast(NamedTuple):
 
     weights: tuple[tuple[int, int], ...]
     constant: int
+    others: tuple[tuple[str, int, int], ...] = ()
+    """In a loose form, more summands: a window or HERE, a literal and a weight."""
+
+    @property
+    def summands(self) -> tuple[tuple[str, int, int], ...]:
+        return (*(("<=", literal, weight) for literal, weight in self.weights), *self.others)
 
 
-Gate = Letter | AllOf | AtLeast
+HERE = "=="
+Gate = Letter | Residue | Back | AllOf | AtLeast
 
 
 @dataclass(frozen=True)
@@ -57,13 +79,13 @@ class NormalForm:
 
 def inputs(gate: Gate) -> tuple[int, ...]:
     if isinstance(gate, AtLeast):
-        return tuple(literal for literal, _ in gate.weights)
-    return gate.literals if isinstance(gate, AllOf) else ()
+        return tuple(literal for _, literal, _ in gate.summands)
+    return gate.literals if isinstance(gate, AllOf) else (gate.literal,) if isinstance(gate, Back) else ()
 
 
-def normal_form(program: Program) -> NormalForm:
-    """For a program that ends in a formula and has only past counts."""
-    lowering = _Lowering()
+def normal_form(program: Program, loose: bool = False) -> NormalForm:
+    """For a program that ends in a formula. Only a loose form can have future counts, and only a strict one names."""
+    lowering = _Lowering(loose)
     for node in program.nodes:
         lowering.lower(node)
     output = lowering.literals[program.result]
@@ -72,7 +94,9 @@ def normal_form(program: Program) -> NormalForm:
         if index in needed:
             needed.update(map(abs, inputs(gate)))
     gates = {index: gate for gate, index in lowering.gates.items() if index in needed}
-    return NormalForm(gates, output, lowering.depths, lowering.on_empty, _names(program, lowering, gates))
+    return NormalForm(
+        gates, output, lowering.depths, lowering.on_empty, {} if loose else _names(program, lowering, gates)
+    )
 
 
 def describe(gate: AtLeast, names: dict[int, str]) -> str:
@@ -104,6 +128,8 @@ def _names(program: Program, lowering: "_Lowering", gates: dict[int, Gate]) -> d
     for index, gate in gates.items():
         if index not in chosen and isinstance(gate, AtLeast):
             names[index] = f"{describe(gate, names)} >= 0"
+        elif index not in chosen and isinstance(gate, Back):
+            names[index] = shorten(f"#[pred{gate.offset}] {_bracket(_name(names, gate.literal))}", 80)
         elif index not in chosen:
             names[index] = shorten(" && ".join(_bracket(_name(names, i)) for i in inputs(gate)), 80)
     return names
@@ -111,6 +137,11 @@ def _names(program: Program, lowering: "_Lowering", gates: dict[int, Gate]) -> d
 
 _Sum = tuple[tuple[int, int], ...]
 """A linear combination: (atom, coefficient) pairs in order of atom. Atom 0 is the constant 1."""
+
+
+class _Count(NamedTuple):
+    window: str
+    literal: int
 
 
 class _Choice(NamedTuple):
@@ -122,14 +153,15 @@ class _Choice(NamedTuple):
 
 
 class _Lowering:
-    def __init__(self) -> None:
+    def __init__(self, loose: bool) -> None:
+        self.loose = loose
         self.gates: dict[Gate, int] = {}
         self.depths: dict[int, int] = {}
         self.on_empty: dict[int, bool] = {}
         self.literals: dict[Expr, int] = {}
         self.sums: dict[Expr, _Sum] = {}
-        self.atoms: list[int | _Choice] = [0]  # an int is the literal that the atom counts
-        self.atom_ids: dict[int | _Choice, int] = {}
+        self.atoms: list[_Count | _Choice] = [_Count(HERE, ALWAYS)]
+        self.atom_ids: dict[_Count | _Choice, int] = {}
         self.tests: dict[_Sum, int] = {}
         self.summands = 0
         self.gate(Letter(None))
@@ -156,6 +188,8 @@ class _Lowering:
                 return ALWAYS if node.data else -ALWAYS
             case "letter":
                 return self.gate(Letter(node.data))
+            case "mod":
+                return self.gate(Residue(*node.data))
             case "not":
                 return -args[0]
             case "and":
@@ -167,11 +201,13 @@ class _Lowering:
             return self.add((node.data, _ONE))
         if node.op == "count":
             literal = self.literals[node.args[0]]
-            total = () if literal == -ALWAYS else self.atom(literal)
-            if node.data == "<=":
+            total = () if literal == -ALWAYS else self.atom(_Count(node.data if self.loose else "<=", literal))
+            if node.data == "<=" or self.loose:
                 return total
             here = self.all_of(literal, -START) if self.on_empty[literal] else literal
             return self.add((1, total), (-1, self.choice(here, _ONE, ())))
+        if node.op == "guard":
+            return self.choice(self.gate(Back(self.literals[node.args[0]], node.data)), _ONE, ())
         if node.op == "if":
             return self.choice(self.literals[node.args[0]], self.sums[node.args[1]], self.sums[node.args[2]])
         first, last = self.sums[node.args[0]], self.sums[node.args[-1]]
@@ -223,14 +259,16 @@ class _Lowering:
         return outer.condition, 1 if coefficient > 0 else -1, first, second
 
     def threshold(self, total: _Sum) -> int:
-        weights = [(literal, c) for atom, c in total if atom and isinstance(literal := self.atoms[atom], int)]
+        weights = [(counted, c) for atom, c in total if atom and isinstance(counted := self.atoms[atom], _Count)]
         constant = dict(total[:1]).get(0, 0)
         if all(c * (1 if constant >= 0 else -1) > 0 for _, c in weights):  # counts only push it further
             return ALWAYS if constant >= 0 else -ALWAYS
         # One gate serves all multiples of a test, and its negation: not (s >= 0) is -s - 1 >= 0.
         divisor, sign = gcd(*(c for _, c in weights)), 1 if weights[0][1] > 0 else -1
         constant = constant // divisor if sign > 0 else -(constant // divisor) - 1
-        return sign * self.gate(AtLeast(tuple((i, sign * c // divisor) for i, c in weights), constant))
+        scaled = [(*counted, sign * c // divisor) for counted, c in weights]
+        past = tuple((literal, c) for window, literal, c in scaled if window == "<=")
+        return sign * self.gate(AtLeast(past, constant, tuple(summand for summand in scaled if summand[0] != "<=")))
 
     def either(self, condition: int, first: int, second: int) -> int:
         if first == second:
@@ -248,21 +286,31 @@ class _Lowering:
     def gate(self, gate: Gate) -> int:
         if gate not in self.gates:
             self.gates[gate] = index = len(self.gates) + 1
-            counts = isinstance(gate, AtLeast)
+            counts = isinstance(gate, AtLeast | Back)
             self.depths[index] = counts + max((self.depths[abs(i)] for i in inputs(gate)), default=0)
             if isinstance(gate, AllOf):
                 value = all(self.on_empty[literal] for literal in gate.literals)
+            elif isinstance(gate, AtLeast):
+                value = (
+                    gate.constant + sum(c for window, i, c in gate.others if window == HERE and self.on_empty[i]) >= 0
+                )
+            elif isinstance(gate, Residue):
+                value = gate.remainder == gate.modulus - 1  # the position is -1
             else:
-                value = gate.constant >= 0 if isinstance(gate, AtLeast) else gate.symbol is None
+                value = isinstance(gate, Letter) and gate.symbol is None
             self.on_empty[index], self.on_empty[-index] = value, not value
         return self.gates[gate]
 
     def choice(self, condition: int | None, first: _Sum, second: _Sum) -> _Sum:
         if condition is not None and condition < 0:
             condition, first, second = -condition, second, first
-        return first if first == second or condition == ALWAYS else self.atom(_Choice(condition, first, second))
+        if first == second or condition == ALWAYS:
+            return first
+        if self.loose and condition and len(gap := self.add((1, first), (-1, second))) == 1 and gap[0][0] == 0:
+            return self.add((1, second), (gap[0][1], self.atom(_Count(HERE, condition))))
+        return self.atom(_Choice(condition, first, second))
 
-    def atom(self, value: int | _Choice) -> _Sum:
+    def atom(self, value: _Count | _Choice) -> _Sum:
         if value not in self.atom_ids:
             self.atom_ids[value] = len(self.atoms)
             self.atoms.append(value)

@@ -71,6 +71,10 @@ class Program:
         """Whether a value can depend on later tokens."""
         return any(node.op == "count" and node.data in (">", ">=") for node in self.nodes)
 
+    @cached_property
+    def uses_positions(self) -> bool:
+        return any(node.op in ("mod", "guard") for node in self.nodes)
+
     def latex(self) -> str:
         """The statements as an `aligned` environment, for use in mathematics mode with amsmath."""
         return printer.to_latex(self.definitions)

@@ -136,7 +136,9 @@ class ArrayBackend(ABC, Generic[P]):
             history = _extend(cache, "values", seen, values)
         results = np.empty_like(values[..., skip:])
         for index, (head, key_rows, rows, uniform) in enumerate(heads):
-            if uniform:
+            if head.offset is not None:
+                results[rows] = _delayed(cache, index, values[rows], head.offset)[..., skip:]
+            elif uniform:
                 counts = np.arange(seen + 1, cache["seen"] + 1, dtype=np.float64)
                 means, sums = self.mean(values[rows], cache.get(index), counts)
                 results[rows], cache[index] = means[..., skip:], sums[..., -1:].copy()
@@ -150,7 +152,14 @@ class ArrayBackend(ABC, Generic[P]):
     def pattern(self, attention: Attention[Array], x: Array) -> Array:
         """Each head's attention on one word, of shape (heads, queries, keys)."""
         queries, keys = (self.project(attention, affine, x, 0) for affine in (attention.query, attention.key))
-        return np.concatenate([self.weights(queries[k], keys[k], h) for h, k, _, _ in self._describe(attention)])
+        return np.concatenate(
+            [
+                self.weights(queries[k], keys[k], head)
+                if head.offset is None
+                else np.eye(x.shape[2], k=-head.offset)[None]
+                for head, k, _, _ in self._describe(attention)
+            ]
+        )
 
     def project(self, attention: Attention[Array], affine: Affine[Array], x: Array, start: int) -> Array:
         """Queries or keys, for positions from `start`."""
@@ -194,6 +203,20 @@ def _selection(wanted: Array | np.bool) -> Array | slice:
     """A slice where there are no gaps, since that selects without copying."""
     places = np.flatnonzero(wanted)
     return slice(places[0], places[-1] + 1) if len(places) and np.ptp(places) < len(places) else places
+
+
+def _delayed(cache: Cache, index: int, values: Array, offset: int) -> Array:
+    """The values of `offset` positions ago. Those that are not due yet wait in the cache."""
+    waiting, held = cache.get(index, ((), 0))
+    waiting, size = [*waiting, values], values.shape[2]
+    due, results = max(0, min(size, held + size - offset)), np.zeros_like(values)
+    filled = size - due
+    while filled < size:
+        taken, rest = np.split(waiting[0], [size - filled], axis=2)
+        results[..., filled : filled + taken.shape[2]] = taken
+        filled, waiting[:1] = filled + taken.shape[2], [rest] * bool(rest.size)
+    cache[index] = waiting, held + size - due
+    return results
 
 
 def _extend(cache: Cache, name: str, seen: int, new: Array) -> Array:

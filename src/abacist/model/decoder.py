@@ -41,6 +41,7 @@ def suits(model: Model) -> bool:
         model.arithmetic == Floating("float64")
         and bool(general)
         and all(head.choice != "softmax" and head.key_width == 2 and not head.slope for head in general)
+        and all(head.offset is None for block in network.blocks for head in block.attention.heads)
         and network.norm == "none"
         and all(block.norm == "none" and not block.attention.rotary for block in network.blocks)
         and isinstance(network.positions, Polynomial | Table | None)

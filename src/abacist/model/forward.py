@@ -7,7 +7,7 @@ from typing import Any, Generic, Protocol, TypeVar
 import numpy as np
 
 from abacist.errors import AbacistError
-from abacist.model.network import Affine, Attention, Block, Network, Norm, Polynomial, Table
+from abacist.model.network import Affine, Attention, Block, Network, Norm, Periodic, Polynomial, Table
 from abacist.model.positions import sinusoids
 from abacist.words import Array
 
@@ -111,9 +111,11 @@ class Reader(Generic[T, V]):
     def rows(self, length: int, width: int) -> Any:
         """The encodings of the next positions."""
         encoding, places = self.network.positions, np.arange(length, dtype=np.float64) + self.position
-        if not isinstance(encoding, Table | Polynomial):
+        if not isinstance(encoding, Table | Periodic | Polynomial):
             return sinusoids(places, width)
         table: Any = encoding.rows
+        if isinstance(encoding, Periodic):
+            return table[places.astype(np.int64)[:, None] % encoding.periods, np.arange(width)]
         if isinstance(encoding, Polynomial):
             return np.tile(places[:, None], len(table)).cumprod(axis=1) @ table
         if self.position + length > len(table):

@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 
 from abacist.errors import AbacistError, plural
-from abacist.model.network import Latent, Network, Table, named_tensors
+from abacist.model.network import Latent, Network, Periodic, Table, named_tensors
 from abacist.model.shapes import check_shapes
 from abacist.words import Array
 
@@ -124,7 +124,7 @@ def _needs_floats(network: Network[Array]) -> str | None:
     channel = network.thinking and network.thinking.channel
     parts = {
         "norms": any(part.norm != "none" for part in network.blocks) or network.norm != "none",
-        "position encoding but a table": not isinstance(network.positions, Table | None)
+        "position encoding but a table": not isinstance(network.positions, Table | Periodic | None)
         or any(block.attention.rotary for block in network.blocks)
         or any(head.slope for head in heads),
         "hard attention": any(head.choice != "softmax" for head in heads),

@@ -33,6 +33,8 @@ class Head:
     """ALiBi: the score falls by this much for each position between the query and the key."""
     choice: Literal["softmax", "rightmost", "average"] = "softmax"
     """Hard attention takes the last of the positions with the highest score, or the mean of them all."""
+    offset: int | None = None
+    """If set, a mask hides all but the position this far back. Where there is none, the result is 0."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,6 +72,15 @@ class Table(Generic[T]):
 
     rows: T  # (positions, width)
     kind: Literal["table"] = "table"
+
+
+@dataclass(frozen=True, eq=False)
+class Periodic(Generic[T]):
+    """A table in which each column starts again after its own period."""
+
+    rows: T  # (longest period, width)
+    periods: tuple[int, ...]
+    kind: Literal["periodic"] = "periodic"
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,7 +142,7 @@ class Network(Generic[T]):
     readout: Affine[T]
     norm: Norm = "none"
     """Applied after the last block."""
-    positions: Table[T] | Polynomial[T] | Sinusoids | None = None
+    positions: Table[T] | Periodic[T] | Polynomial[T] | Sinusoids | None = None
     thinking: Thinking[T] | None = None
 
 
@@ -175,7 +186,7 @@ def affines(network: Network[T]) -> dict[str, Affine[T]]:
 
 
 def is_uniform(attention: Attention[Array], head: Head, keys: slice) -> bool:
-    """Whether the weights make every score of this head zero, so that it takes a plain mean."""
+    """Whether the weights make every score of this head zero, so that it takes a plain mean of what it sees."""
     maps = attention.query, attention.key
     return (
         not head.slope

@@ -3,7 +3,7 @@
 import math
 
 from abacist.errors import AbacistError
-from abacist.model.network import Affine, Filler, Latent, Network, Polynomial, Table, Thinking
+from abacist.model.network import Affine, Filler, Latent, Network, Periodic, Polynomial, Table, Thinking, is_uniform
 from abacist.words import Array
 
 MAX_STEPS = 10**9
@@ -26,9 +26,16 @@ def check_shapes(network: Network[Array]) -> None:
         _check_chain(f"{where}.attention.value", (attention.value,), width, values)
         _check_chain(f"{where}.attention.output", (attention.output,), values, width)
         _check_chain(f"{where}.feedforward", block.feedforward, width, width)
+        for head, (rows, _) in zip(attention.heads, attention.spans(), strict=True):
+            if head.offset is not None and not (head.offset >= 0 and is_uniform(attention, head, rows)):
+                raise AbacistError(f"{where}: a head with an offset, which is from 0 up, needs zero scores.")
     _check_chain("readout", (network.readout,), width, network.readout.bias.size)
-    if isinstance(network.positions, Table | Polynomial) and network.positions.rows.shape[1:] != (width,):
+    if isinstance(network.positions, Table | Periodic | Polynomial) and network.positions.rows.shape[1:] != (width,):
         raise AbacistError(f"the table of positions must be a matrix of width {width}.")
+    if isinstance(table := network.positions, Periodic) and (
+        len(table.periods) != width or not all(1 <= period <= len(table.rows) for period in table.periods)
+    ):
+        raise AbacistError("each column of a periodic table needs a period from 1 to the number of rows.")
     if network.thinking:
         _check_thinking(network, network.thinking)
 

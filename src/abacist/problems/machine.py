@@ -1,12 +1,13 @@
 """Turing machines with one tape, and their direct simulation."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from abacist.host import compiled
 from abacist.words import Array
 
 _FIRST, _CHUNK = 20_000, 1 << 20
@@ -70,7 +71,7 @@ class Machine:
             if not len(chunk) <= registers[0] < len(tape) - len(chunk):
                 margin = len(chunk) + len(tape) // 2 + 1
                 tape, registers[0] = np.pad(tape, margin), registers[0] + margin
-            made = (_compiled() if done else _steps)(
+            made = (compiled(_steps) if done else _steps)(
                 table, legend.writes, legend.moves, successors, tape, registers, chunk
             )
             yield chunk[:made]
@@ -98,14 +99,6 @@ def _steps(
         head, state = head + moves[token], successors[token]
     registers[0], registers[1] = head, state
     return len(out)
-
-
-@cache
-def _compiled() -> Callable[..., int]:
-    import numba
-
-    compiled: Callable[..., int] = numba.njit(cache=True)(_steps)
-    return compiled
 
 
 class Tape:

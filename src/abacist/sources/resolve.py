@@ -7,28 +7,33 @@ from pathlib import Path
 from abacist import files
 from abacist.errors import AbacistError, shorten
 from abacist.logic import Expr, Program, parse
+from abacist.logic.automaton import Automaton
 from abacist.logic.builtins import DESCRIPTIONS, builtin
+from abacist.logic.circuit import read_circuit
 from abacist.model.model import Model
 from abacist.problems import Task
 from abacist.problems.machine_files import is_machine, read_machine
 from abacist.sources.base import Source
+from abacist.sources.circuit import CircuitSource
 from abacist.sources.machine import Generator, MachineSource
 from abacist.sources.program import ProgramSource
+from abacist.sources.regular import Regular
 from abacist.sources.solver import Solver
 from abacist.sources.task import EXAMPLES, TaskSource, named_task
 from abacist.sources.transformer import Recogniser, Transformer
 from abacist.words import Alphabet
 
-SourceLike = str | os.PathLike[str] | Source | Program | Expr | Task | Model
+SourceLike = str | os.PathLike[str] | Source | Program | Expr | Automaton | Task | Model
 
+_DFA = "transitions", "initial_state", "final_states", "input_symbols"
 _INTERFACES: dict[str, type[Transformer]] = {"recogniser": Recogniser, "solver": Solver, "machine": Generator}
 
 
 def load(source: SourceLike, alphabet: str | None = None) -> Source:
-    """A file, a built-in name, `cr:TEXT`, `tm:TEXT`, a problem like `life:6`, a model folder, or one in memory.
+    """A file, a built-in name, `cr:`, `re:` or `tm:` text, a problem like `life:6`, a model folder, or an object.
 
     A built-in name wins over a file or folder of that name, which `./name` reaches.
-    `alphabet` adds symbols to a machine, for its wildcards.
+    `alphabet` is that of a regex, or more symbols for the wildcards of a machine.
     """
     extra = Alphabet.parse(alphabet).symbols if alphabet else ()
     match source:
@@ -38,6 +43,17 @@ def load(source: SourceLike, alphabet: str | None = None) -> Source:
             return ProgramSource(source)
         case Expr():
             return ProgramSource(Program.of(source))
+        case Automaton():
+            return Regular(source, "the automaton")
+        case _ if all(hasattr(source, name) for name in _DFA):  # as automata-lib has it
+            transitions, start, accepting, symbols = (getattr(source, name) for name in _DFA)
+            return load(Automaton.of(transitions, start, accepting, sorted(symbols)))
+        case str() if source.startswith("re:"):
+            from abacist.logic.regex import from_regex
+
+            return Regular(
+                from_regex(source.removeprefix("re:"), Alphabet(extra) if extra else None), shorten(source, 60)
+            )
         case Task():
             return TaskSource(source, repr(source))
         case Model():
@@ -69,6 +85,8 @@ def _from_path(name: str, extra: tuple[str, ...]) -> Source:
         if name.endswith((".safetensors", files.CONFIG)):
             raise AbacistError(f"{name} is part of a model. Name its folder: {Path(name).parent}")
         text = files.read_text(Path(name))
+        if name.lower().endswith(".json") or text.lstrip().startswith("{"):
+            return CircuitSource(read_circuit(text, name), name)
         return _machine(text, name, name, extra) if is_machine(text, name) else ProgramSource(parse(text, name), name)
     from difflib import get_close_matches
 

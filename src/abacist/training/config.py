@@ -8,9 +8,12 @@ from pydantic import Field
 
 from abacist import settings
 from abacist.errors import AbacistError
+from abacist.model.model import Floating, Rounded
 from abacist.model.network import Norm
 from abacist.training.tasks import AnyTask, task_class
 
+WEIGHT_STEP = 1 / 16
+"""The weights of a rounded model are multiples of this, which keeps the constants of its program small."""
 INCIDENTAL = "train.checkpoint_seconds"
 """The one key that has no effect on a run's numbers."""
 
@@ -31,12 +34,26 @@ class ModelSettings:
     """By default learned for words of one length, and none for languages."""
     norm: Norm = "rms"
     init: Literal["random", "compiled"] = "random"
+    key_width: Size | None = None
+    value_width: Size | None = None
+    """For each head. By default both are width / heads."""
+    bits: Annotated[int, Field(ge=2, le=16)] | None = None
+    """If set, the model is trained and saved in the rounded arithmetic."""
+    fraction_bits: Annotated[int, Field(ge=0, le=14)] = 2
+
+    @property
+    def arithmetic(self) -> Floating | Rounded:
+        return Rounded(self.bits, self.fraction_bits) if self.bits else Floating()
 
     def __post_init__(self) -> None:
-        if self.width % self.heads:
+        if self.bits and (self.norm != "none" or self.positions not in (None, "none")):
+            raise AbacistError("bits needs model.norm=none, and no model.positions.")
+        if self.bits and self.fraction_bits > self.bits - 2:
+            raise AbacistError("fraction_bits must be at least 2 below model.bits.")
+        if self.width % self.heads and not (self.key_width and self.value_width):
             raise AbacistError(f"heads ({self.heads}) must divide model.width ({self.width}).")
-        if self.positions == "rotary" and self.width // self.heads % 2:
-            raise AbacistError("positions can be rotary only if model.width / model.heads is even.")
+        if self.positions == "rotary" and (self.key_width or self.width // self.heads) % 2:
+            raise AbacistError("positions can be rotary only if the keys of a head have an even width.")
 
 
 @dataclass(frozen=True)

@@ -129,13 +129,14 @@ class Language(Pooled):
     predict: Literal["word", "prefixes"] = "prefixes"
     lengths: str = "1-64"
     bins: str = "65-128 129-256 257-512"
+    alphabet: str | None = None
 
     def __post_init__(self) -> None:
         _range("lengths", self.lengths), self.ranges
 
     @cached_property
     def teacher(self) -> Source:
-        source = load(self.source)
+        source = load(self.source, self.alphabet)
         if source.is_count or not source.causal:
             raise AbacistError(
                 f"task.source: {source.name} must say true or false of each prefix, from that prefix alone. "

@@ -38,9 +38,13 @@ class Initialiser:
     def block(self, encoding: str) -> Block[Array]:
         width, count, hidden = self.model.width, self.model.heads, self.model.hidden
         slopes = alibi_slopes(count) if encoding == "alibi" else [0.0] * count
-        heads = tuple(Head(width // count, width // count, slope) for slope in slopes)
-        query = self.affine(width, width, scale=(width // count) ** -0.5)
-        key, value, output = (self.affine(width, width) for _ in range(3))
+        keys, values = self.model.key_width or width // count, self.model.value_width or width // count
+        heads, query = (
+            tuple(Head(keys, values, slope) for slope in slopes),
+            self.affine(count * keys, width, scale=keys**-0.5),
+        )
+        key, value = self.affine(count * keys, width), self.affine(count * values, width)
+        output = self.affine(width, count * values)
         attention = Attention(heads, query, key, value, output, rotary=encoding == "rotary")
         return Block(attention, (self.affine(hidden, width), self.affine(width, hidden)), self.model.norm)
 

@@ -13,12 +13,12 @@ from abacist.construct.counting import compile_program
 from abacist.errors import AbacistError
 from abacist.model.engine import Engine
 from abacist.model.forward import Reader
-from abacist.model.model import Floating, Model
-from abacist.model.network import Network, Table
+from abacist.model.model import Floating, Model, Rounded
+from abacist.model.network import Network, Table, map_tensors
 from abacist.problems.labelled import UNLABELLED, Labelled
-from abacist.sources import ProgramSource, Recogniser
+from abacist.sources import Recogniser
 from abacist.training import splits
-from abacist.training.config import Config
+from abacist.training.config import WEIGHT_STEP, Config
 from abacist.training.corpora import Corpus
 from abacist.training.initial import Initialiser
 from abacist.words import Array, Words
@@ -52,14 +52,19 @@ class Labelling:
         teacher = self.corpus.teacher
         if self.config.model.init == "random":
             return initialiser.network(len(self.corpus.domain.alphabet.tokens), 1, self.longest + 1, "none")
-        if not isinstance(teacher, ProgramSource):
-            raise AbacistError("model.init can be compiled only if the task's labels come from a program.")
-        return compile_program(teacher.program, "float32", self.longest).network
+        if not (program := teacher and teacher.guide):
+            raise AbacistError("model.init can be compiled only if a program gives the task's labels.")
+        if program.uses_positions or self.config.model.bits:
+            raise AbacistError("model.init can be compiled only in floats, and without position tests or guards.")
+        return compile_program(program, "float32", self.longest).network
 
     def model(self, network: Network[Array]) -> Model:
         guide = self.corpus.teacher and self.corpus.teacher.guide
         interface = Recogniser.interface(self.corpus.domain, guide or None)
-        return Model(network, Floating(), interface, (), self.longest if isinstance(network.positions, Table) else None)
+        arithmetic = self.config.model.arithmetic
+        if isinstance(arithmetic, Rounded):
+            network = map_tensors(network, lambda _, tensor: np.round(tensor / WEIGHT_STEP) * WEIGHT_STEP)
+        return Model(network, arithmetic, interface, (), self.longest if isinstance(network.positions, Table) else None)
 
     def batch(self, rng: np.random.Generator, step: int) -> Labelled:
         """Under a curriculum, most steps are on short words, which are cheap, so their batches are larger."""

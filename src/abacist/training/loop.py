@@ -14,13 +14,14 @@ import torch
 
 from abacist import files
 from abacist.errors import AbacistError
-from abacist.model.model import Model
+from abacist.model.model import Model, Rounded
 from abacist.model.network import map_tensors
 from abacist.training.backend import TorchBackend
 from abacist.training.config import Config
 from abacist.training.initial import Initialiser
 from abacist.training.lesson import prepare
 from abacist.training.optimiser import Optimiser
+from abacist.training.rounding import RoundingBackend
 
 CURVE_POINTS = 100
 BFLOAT16_WIDTH = 64
@@ -45,6 +46,8 @@ class Trainer:
         self.config, self.lesson, self.journal = config, prepare(config), Journal()
         device = _device(config.train.device, slot)
         self.ops, self.exact = TorchBackend(device, _dtype(config, device)), TorchBackend(device)
+        if isinstance(arithmetic := config.model.arithmetic, Rounded):
+            self.ops = RoundingBackend(device, arithmetic)
         initialiser = Initialiser(config.model, np.random.default_rng([config.seed, 0]))
         self.optimiser = Optimiser(self.ops, self.lesson.start(initialiser), initialiser.scales, config.train)
 

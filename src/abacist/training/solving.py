@@ -44,8 +44,10 @@ class Batch:
 class Solving:
     def __init__(self, config: Config, task: Task) -> None:
         self.config, self.task, self.thinking = config, task, config.thinking
-        if config.model.init != "random" or config.train.curriculum:
-            raise AbacistError("model.init and train.curriculum are for languages, whose words vary in length.")
+        if config.model.init != "random" or config.model.bits or config.train.curriculum:
+            raise AbacistError(
+                "model.init, model.bits and train.curriculum are for languages, whose words vary in length."
+            )
         if task.shape.length > MAX_POSITIONS:
             raise AbacistError(f"the task's words are longer than {MAX_POSITIONS:,} symbols, which is the limit.")
         self.example = _example(task)

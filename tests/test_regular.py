@@ -1,0 +1,200 @@
+"""Regexes, the decision procedure, and its evidence."""
+
+import copy
+import json
+import random
+import re
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from generators import all_words, random_automaton, random_program, random_regex
+
+import abacist
+from abacist import AbacistError, Automaton
+from abacist.logic import checker, invariants
+
+WORDS = all_words("abc", 5)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_regexes_mean_what_python_means(seed):
+    rng = random.Random(seed)
+    for pattern in (random_regex(rng) for _ in range(50)):
+        expected = [bool(re.fullmatch(pattern, word)) for word in WORDS]
+        assert abacist.load(f"re:{pattern}", "abc").results(WORDS).tolist() == expected, pattern
+        if (decision := abacist.decide(pattern, alphabet="abc")) and rng.random() < 0.4:
+            assert abacist.compile(decision.program, check=False).results(WORDS).tolist() == expected, pattern
+
+
+@pytest.mark.parametrize(
+    ("pattern", "last", "eos", "depths"),
+    [
+        ("(bc*ac)*", True, True, (2, 3)),
+        ("(acb|bb)*", False, False, (None, None)),
+        ("(a|b)*aa(a|b)*", False, False, (None, None)),
+        ("(aa)*", False, False, (None, None)),
+        ("(a|b)*b", True, False, (0, 0)),
+        ("b*ab*ab*", True, True, (1, 1)),
+        ("(a(a(ab)*b)*b)*", True, True, (2, 2)),
+        *(("".join("ab"[i % 2] + "+" for i in range(k)), True, True, (k, k)) for k in (1, 2, 3, 6, 90)),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_verdicts_and_depths(pattern, last, eos, depths):
+    decision = abacist.decide(pattern, "eos", alphabet=None if "b" in pattern else "ab")
+    assert (decision.under("last").definable, decision.definable) == (last, eos)
+    assert (decision.depth_lower, decision.depth_upper) == depths
+    assert not last or decision.program.depth == depths[1]
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_every_yes_has_a_proved_program_and_every_no_a_certificate(seed):
+    rng, verdicts = random.Random(seed), []
+    for automaton in (random_automaton(rng) for _ in range(60)):
+        decision, source = abacist.decide(automaton), abacist.load(automaton)
+        verdicts.append(decision.definable)
+        if decision:
+            words = all_words(automaton.alphabet.symbols, 5)
+            assert abacist.load(decision.program).results(words).tolist() == source.results(words).tolist()
+            assert decision.depth_lower <= decision.depth_upper
+        for refused in (d for d in (decision, decision.under("eos")) if not d):
+            assert checker.check(automaton.moves, automaton.accepting, json.loads(json.dumps(refused.certificate)))
+            good, bad = (
+                word.strip('"') if '"' in word else ""
+                for word in re.match("(.*) is in the language and (.*?) is not", refused.explanation).groups()
+            )
+            assert (source.accepts(good), source.accepts(bad)) == (True, False)
+    assert 5 < sum(verdicts) < 55
+
+
+def test_the_checker_rejects_what_does_not_hold():
+    decision = abacist.decide("(acb|bb)*")
+    moves, accepting, good = decision.automaton.moves, decision.automaton.accepting, decision.certificate
+    changes = [
+        lambda c: c["flows"].pop(),
+        lambda c: c["flows"][0]["edges"][0].__setitem__(2, "7"),
+        lambda c: c.update(pair=[c["pair"][0]] * 2),
+        lambda c: c.update(suffix=[]),
+        lambda c: c["blocks"].append([next(s for s in range(len(c["moves"])) if all(s not in b for b in c["blocks"]))]),
+        lambda c: c["outputs"][0].__setitem__(0, not c["outputs"][0][0]),
+    ]
+    for change in changes:
+        change(bad := copy.deepcopy(good))
+        assert not checker.check(moves, accepting, bad)
+    other = abacist.decide("(acb)*").automaton
+    assert not checker.check(other.moves, other.accepting, good)
+
+
+def test_the_prover_accepts_no_wrong_program():
+    rng, proved = random.Random(0), 0
+    for _ in range(400):
+        program = random_program(rng, positions=True, largest=5, steps=rng.randint(1, 8))
+        source = abacist.load(program)
+        # The automaton that remembers up to three letters, and then gives the answer for those.
+        prefixes = all_words("abc", 3)
+        transitions = {word: {s: (word + s)[:3] for s in "abc"} for word in prefixes}
+        automaton = Automaton.of(
+            transitions, "", [w for w, ok in zip(prefixes, source.results(prefixes), strict=True) if ok]
+        ).minimal
+        if invariants.prove(program, automaton, 20_000):
+            proved += 1
+            assert (
+                abacist.load(automaton).results(all_words("abc", 7)).tolist()
+                == source.results(all_words("abc", 7)).tolist()
+            )
+    assert 30 < proved < 350
+
+
+def test_a_thousand_states():
+    dyck = Automaton.of(
+        {h: {s: t for s, t in (("a", h + 1), ("b", h - 1)) if 0 <= t < 1000} for h in range(1000)}, 0, [0]
+    )
+    assert abacist.decide(dyck).program.depth == 2
+    assert abacist.decide("(a{1000})*").definable is False
+    assert abacist.decide("(ab){500}").depth_upper == 2
+
+
+def test_automata_of_other_libraries():
+    dfa = SimpleNamespace(
+        transitions={"q": {"a": "q"}}, initial_state="q", final_states={"q"}, input_symbols={"a", "b"}
+    )
+    assert abacist.verify(dfa, "re:a*", alphabet="ab").verdict == "proved"
+
+
+@pytest.mark.parametrize(
+    ("pattern", "cause"),
+    [
+        (r"(a)\1", "back-reference"),
+        ("a(?=b)", "look-around"),
+        (r"a\b", "look-around"),
+        ("a*+", "possessive"),
+        ("(a", "missing"),
+        (".*", "--alphabet"),
+        ("(a|b)*a(a|b){30}", "the limit"),
+        ("((a{1000}){1000}){1000}", "the limit"),
+        ("(" * 2000 + ")" * 2000, "nest too deeply"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_refusals(pattern, cause):
+    with pytest.raises(AbacistError, match=cause):
+        abacist.decide(pattern)
+
+
+def test_the_command(cli):
+    Path("list.tsv").write_bytes(b"\xef\xbb\xbfregex\talphabet\r\n a+ \tab\tmore\r\n\r\n// note\r\n(a|b)*b\r\n")
+    rows = map(json.loads, cli("decide", "--input", "list.tsv", "--accept", "eos", "--json").out.splitlines())
+    assert [(r["definable"], r["depth_lower"], r["depth_upper"]) for r in rows] == [(True, 1, 1), (False, 0, 0)]
+    assert "no under --accept eos" in cli("decide", "(a|b)*b", "-o", "p.cr").out
+    assert cli("run", "p.cr", "ab").out == "true\tab\n"
+    assert cli("decide", "(aa)*", "-o", "q.cr", "--certificate", "c.json").status == 0
+    saved = json.loads(Path("c.json").read_text())
+    assert checker.check(saved["moves"], saved["accepting"], saved["certificate"])
+    assert not Path("q.cr").exists()
+    assert "no counting formula" in cli("compile", "re:(aa)*", "-o", "m").err
+
+
+CONTAINS_AA = 'cr:#import pred\nx = #("a" && #[pred] "a" > 0) > 0'
+AB = 'cr:#alphabet "a" "b"\nx = '
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "reason"),
+    [
+        ("re:(ab)*a", "re:a(ba)*", "automata"),
+        ("blocks-4", "re:a+b+a+b+", "invariant"),
+        ("blocks-4-next", "re:a+b+a+b+", "invariant"),
+        (CONTAINS_AA, "re:(a|b)*aa(a|b)*", "invariant"),
+        ("cr:x = pos % 2 == 1", "re:((a|b)(a|b))*", "invariant"),
+        ("majority", AB + '2 * #"a" > #true', "z3"),
+        (AB + 'min(#"a", #"b") + max(#<"a", 0)', AB + 'min(2 * #"a", #true) - (1 if "a" else 0)', "z3"),
+        (CONTAINS_AA + "|model", "re:(a|b)*aa(a|b)*", "after decompiling"),
+    ],
+    ids=lambda value: value[-20:],
+)
+def test_proofs(a, b, reason):
+    comparison = abacist.verify(abacist.compile(a[:-6]) if a.endswith("|model") else a, b)
+    assert (comparison.verdict, reason in comparison.evidence) == ("proved", True)
+
+
+def test_z3_finds_what_the_search_does_not():
+    assert abacist.verify("re:a{0,70}", "re:a*").counterexample == "a" * 71
+    assert abacist.verify(AB + '#"a" > 1000000000000', AB + "false").counterexample == "a^1000000000000 a^1"
+    needle = "abbabaababbbaababaab"
+    found = abacist.verify(f"re:(a|b)*{needle}", AB + "false")
+    assert (found.counterexample, "No shorter" in found.evidence) == (needle, True)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_programs_with_positions_compile(seed):
+    rng = random.Random(seed)
+    source = abacist.load(random_program(rng, positions=True))
+    words = [*all_words("abc", 4), "".join(rng.choices("abc", k=300))]
+    for arithmetic in ("rounded", "float"):
+        model = abacist.compile(source, arithmetic=arithmetic, check=False)
+        model.engine._piece = rng.choice([2, 64, 10_000])
+        assert model.values(model.encode(words[-9:])).tolist() == source.values(source.encode(words[-9:])).tolist()
+        model.engine._piece = 10_000
+        assert model.results(words).tolist() == source.results(words).tolist()
+        assert model.model.layers <= source.program.depth + 1
