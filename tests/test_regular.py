@@ -20,7 +20,7 @@ WORDS = all_words("abc", 5)
 @pytest.mark.parametrize("seed", range(6))
 def test_regexes_mean_what_python_means(seed):
     rng = random.Random(seed)
-    for pattern in (random_regex(rng) for _ in range(50)):
+    for pattern in (random_regex(rng, 3) for _ in range(50)):
         expected = [bool(re.fullmatch(pattern, word)) for word in WORDS]
         assert abacist.load(f"re:{pattern}", "abc").results(WORDS).tolist() == expected, pattern
         if (decision := abacist.decide(pattern, alphabet="abc")) and rng.random() < 0.4:

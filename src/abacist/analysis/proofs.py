@@ -10,7 +10,7 @@ from abacist.analysis.compare import Comparison, Trial, compare
 from abacist.errors import AbacistError
 from abacist.logic import Program, syntax
 from abacist.logic.automaton import Automaton, explore, shortest_path
-from abacist.logic.simplify import join, simplify
+from abacist.logic.simplify import alike, join
 from abacist.sources import ProgramSource, Recogniser, Source
 from abacist.sources.regular import Regular
 from abacist.words import Alphabet
@@ -84,16 +84,16 @@ def _invariant(sides: list[Side], promise: syntax.Formula, alphabet: Alphabet, b
     claim: Any = programs[0].result
     with suppress(AbacistError, OverflowError):  # past a limit of the normal form, or of a float's range
         if len(programs) == 2:
-            claim = simplify(Program.of(~_differs(claim, programs[1].result))).result
-            if claim is syntax.TRUE or simplify(programs[0]).result is simplify(programs[1]).result:
+            if alike(claim, programs[1].result):
                 return "both simplify to the same formula"
+            claim = ~_differs(claim, programs[1].result)
         always = Automaton(alphabet, [[0] * len(alphabet.symbols)], [True])
         automaton = next((_restricted(side, alphabet) for side in sides if isinstance(side, Automaton)), always)
         goals = (
             {(False, True): claim} if promise is syntax.TRUE else {(True,): claim | ~promise, (False,): claim & promise}
         )
         if all(
-            prove(Program.of(goal), automaton, budget // (1 + 9 * (automaton is always)), matters)
+            prove(Program.of(goal), automaton, budget, matters)
             for matters, goal in goals.items()
         ):
             return "an invariant of the counts holds at every length"

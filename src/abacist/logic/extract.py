@@ -42,7 +42,7 @@ def extract(automaton: Automaton, machine: Mealy) -> Program:
 def _finish(automaton: Automaton, definitions: list[tuple[str, Expr]]) -> Program:
     result = on_empty(definitions[-1][1], automaton.alphabet, automaton.accepting[0])
     used, numbers, named = set(walk([result])), dict[str, int](), []
-    for name, value in (definition for definition in definitions[:-1] if definition[1] in used):
+    for value, name in {value: name for name, value in definitions[:-1] if value in used}.items():
         numbers[name] = numbers.get(name, 0) + 1
         named.append((name + str(numbers[name]) * (name != "doomed"), value))
     return simplify(Program((*named, ("accept", result)), automaton.alphabet))

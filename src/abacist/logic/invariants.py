@@ -26,7 +26,7 @@ def prove(program: Program, automaton: Automaton, budget: int, matters: Sequence
     if program.looks_ahead:
         return False
     prover = _Prover(program, automaton, matters)
-    return prover.explore(budget, joining=True) or prover.explore(min(budget, 1_000_000), joining=False)
+    return prover.explore(budget, joining=True) or prover.explore(budget // 10, joining=False)
 
 
 class _Prover:
@@ -43,7 +43,7 @@ class _Prover:
                 before, here = (_collect(gate, windows) for windows in (("<", "<="), ("<=", HERE)))
                 factor = math.gcd(*(c for _, c in before)) * (1 if before[0][1] > 0 else -1) if before else 1
                 place = sums.setdefault(tuple((literal, c // factor) for literal, c in before), len(sums))
-                marks += [{0}] * (place == len(marks))
+                marks += [{-1, 0, 1}] * (place == len(marks))
                 reach = [sum(c for _, c in here if sign * c > 0) for sign in (1, -1)]
                 marks[place] = marks[place] | {
                     (-gate.constant - r) // factor + d for r in (0, *reach) for d in (-1, 0, 1)

@@ -33,8 +33,8 @@ class Potentials:
         self.paths = np.zeros((len(edges) + 1, len(numbers)), np.int32)
         """By node: how often each label occurs on its path from the root in a spanning tree."""
         for node in self.nodes:
-            for index in leaving.get(node, ()):
-                if (target := edges[index][1]) not in self.rows:
+            for index, (_, target, _) in ((index, edges[index]) for index in leaving.get(node, ())):
+                if target not in self.rows:
                     self.rows[target], self.tree[target] = len(self.nodes), index
                     self.paths[len(self.nodes)] = self.paths[self.rows[node]]
                     self.paths[len(self.nodes), self.labels[index]] += 1
@@ -44,7 +44,7 @@ class Potentials:
     @cached_property
     def cycles(self) -> dict[tuple[int, ...], int]:
         """The label counts of the cycles that the other edges close, each with one such edge."""
-        sources, targets = ([self.rows[edge[end]] for edge in self.edges] for end in (0, 1))
+        sources, targets = [self.rows[s] for s, _, _ in self.edges], [self.rows[t] for _, t, _ in self.edges]
         counts = self.paths[sources] - self.paths[targets]
         counts[np.arange(len(counts)), self.labels] += 1
         return {tuple(row): index for index, row in enumerate(counts.tolist()) if any(row)}

@@ -42,10 +42,19 @@ def simplify(program: Program) -> Program:
     simplifier = _Simplifier()
     for node in program.nodes:
         simplifier.visit(node)
-    named = [(name, simplifier.done[value]) for name, value in program.definitions if value in simplifier.done]
+    used = set(program.nodes)
+    named = [(name, simplifier.result(value)) for name, value in program.definitions if value in used]
     needed = set(syntax.walk([named[-1][1]]))
     kept = [(name, value) for name, value in named[:-1] if value in needed and value.args]
     return Program((*kept, named[-1]), program.declared)
+
+
+def alike(first: Expr, second: Expr) -> bool:
+    """Whether two expressions simplify to one."""
+    simplifier = _Simplifier()
+    for node in syntax.walk([first, second]):
+        simplifier.visit(node)
+    return simplifier.result(first) is simplifier.result(second)
 
 
 def join(op: str, parts: Iterable[Expr]) -> Formula:
@@ -82,16 +91,25 @@ def weighted(weights: Iterable[tuple[Expr, int]], offset: int = 0) -> syntax.Ter
 
 class _Simplifier:
     def __init__(self) -> None:
-        self.done: dict[Expr, Expr] = {}
+        self.formulas: dict[Expr, Expr] = {}
         self.sums: dict[Expr, _Sum] = {}
+        """For each node of the given program, its simpler form."""
         self.ranges: dict[Expr, _Range] = {}
-        """For each atom: a term that is not a short sum. The order is that of every sum."""
+        """For each atom: a term that is not a short sum."""
         self.order: dict[Expr, int] = {}
         self.tests: dict[Expr, _Test] = {}
+        self.opposite: dict[Expr, Expr] = {}
+        self.joined: dict[tuple[str, frozenset[Expr]], Expr] = {}
+        """Lists that differ only in their order become one node."""
 
     def visit(self, node: Expr) -> None:
-        args = [self.done[arg] for arg in node.args]
-        self.done[node] = self.formula(node, args) if isinstance(node, Formula) else self.term(node, args)
+        if isinstance(node, Formula):
+            self.formulas[node] = self.formula(node, [self.formulas.get(arg, arg) for arg in node.args])
+        else:
+            self.sums[node] = self.term(node)
+
+    def result(self, node: Expr) -> Expr:
+        return self.formulas[node] if isinstance(node, Formula) else weighted(*self.sums[node])
 
     def formula(self, node: Expr, args: list[Expr]) -> Expr:
         if node.op in COMPARISONS:
@@ -106,6 +124,12 @@ class _Simplifier:
         return self.negate(args[0]) if node.op == "not" else TRUE if node.op == "mod" and node.data[0] == 1 else node
 
     def negate(self, formula: Expr) -> Expr:
+        if formula not in self.opposite:
+            self.opposite[formula] = negation = self.negation(formula)
+            self.opposite.setdefault(negation, formula)
+        return self.opposite[formula]
+
+    def negation(self, formula: Expr) -> Expr:
         if formula.op in ("bool", "not"):
             return formula.args[0] if formula.args else FALSE if formula.data else TRUE
         if (test := self.tests.get(formula)) and (test.low == -math.inf or test.high == math.inf):
@@ -120,17 +144,16 @@ class _Simplifier:
         for index, part in enumerate(parts):  # two thresholds on one sum become one
             if test := self.tests.get(part):
                 earlier = self.tests.get(parts[last[test.weights]]) if test.weights in last else None
-                if earlier and (op == "and" or max(test.low, earlier.low) <= min(test.high, earlier.high) + 1):
+                if earlier and earlier.weights == test.weights and (op == "and" or max(test.low, earlier.low) <= min(test.high, earlier.high) + 1):
                     inner, outer = (max, min) if op == "and" else (min, max)
                     parts[index] = self.test(test.weights, inner(test.low, earlier.low), outer(test.high, earlier.high))
                     parts[last[test.weights]] = TRUE if op == "and" else FALSE
                 last[test.weights] = index
         present, letters = set(parts), {part for part in parts if part.op == "letter"}
-        if any(part.op == "not" and part.args[0] in present for part in parts) or (op == "and" and len(letters) > 1):
+        if any(self.opposite.get(part) in present for part in parts) or (op == "and" and len(letters) > 1):
             return FALSE if op == "and" else TRUE
-        return join(
-            op, (part for part in parts if part.op != other or not present & set(_listed(other, part)) - {part})
-        )
+        kept = [part for part in parts if part.op != other or not present & set(_listed(other, part)) - {part}]
+        return self.joined.setdefault((op, frozenset(kept)), join(op, kept))
 
     def test(self, weights: _Weights, low: Any, high: Any) -> Expr:
         if weights and (divisor := math.gcd(*(c for _, c in weights)) * (1 if weights[0][1] > 0 else -1)) != 1:
@@ -146,50 +169,42 @@ class _Simplifier:
         if all(atom.op == "if" and atom.args[1:] == _BIT for atom, _ in weights):
             smallest = min(abs(c) for _, c in weights)
             for sign, bound, edge, far in ((1, low, most, high), (-1, -high, -least, -low)):  # is it all, or any?
-                literals = [atom.args[0] if c * sign > 0 else self.negate(atom.args[0]) for atom, c in weights]
                 if far == math.inf and (bound > edge - smallest or bound <= edge - (most - least) + smallest):
+                    literals = [atom.args[0] if c * sign > 0 else self.negate(atom.args[0]) for atom, c in weights]
                     return self.connect("and" if bound > edge - smallest else "or", literals)
         formula = _written(weights, max(low, least) if high == least else low, min(high, most) if low == most else high)
         self.tests.setdefault(formula, _Test(weights, low, high))
         return formula
 
-    def term(self, node: Expr, args: list[Expr]) -> Expr:
+    def term(self, node: Expr) -> _Sum:
+        args = node.args
         match node.op:
             case "int":
-                return self.write(_Sum((), node.data))
+                return _Sum((), node.data)
             case "+" | "-" | "neg" | "*":
                 factors = {"+": (1, 1), "-": (1, -1), "neg": (-1,), "*": (0, args[0].data)}[node.op]
                 total = self.add(zip(factors, args, strict=True))
-                if len(total.weights) <= SHORT:
-                    return self.write(total)
-                whole = syntax.minus(args[0]) if node.op == "neg" else syntax.combine(node.op, *args)
-                return self.atom(
-                    whole,
-                    [
-                        bound + total.constant if abs(bound) != math.inf else bound
-                        for bound in self.range(total.weights)
-                    ],
-                )
-            case "count" | "guard" if args[0] is FALSE:
-                return self.write(_Sum((), 0))
+                return total if len(total.weights) <= SHORT else self.atom(weighted(*total), self.bounds(total))
+            case "count" | "guard" if self.formulas[args[0]] is FALSE:
+                return _Sum((), 0)
             case "count":
-                return self.atom(syntax.count(args[0], node.data), (0, math.inf))
+                return self.atom(syntax.count(self.formulas[args[0]], node.data), (0, math.inf))
             case "guard":
-                return self.atom(syntax.guarded(args[0], node.data), (0, 1))
-        first, second = args[-2:]
-        gap, bounds = self.add([(1, first), (-1, second)]), [self.bounds(arg) for arg in args[-2:]]
+                return self.atom(syntax.guarded(self.formulas[args[0]], node.data), (0, 1))
+        first, second = (self.sums[arg] for arg in args[-2:])
+        gap, bounds = self.add([(1, args[-2]), (-1, args[-1])]), [self.bounds(first), self.bounds(second)]
         if node.op == "if":
-            if args[0].op == "bool" or first is second:
-                return second if args[0] is FALSE else first
-            if not gap.weights and first.op == "int":
-                bit = self.atom(syntax.where(args[0], *_BIT), (0, 1))
-                return self.write(_Sum(((bit, gap.constant),), second.data))
-            return self.atom(syntax.where(*args), (min(bounds)[0], max(high for _, high in bounds)))
-        least, most = self.range(gap.weights)
-        if least >= -gap.constant or most <= -gap.constant:
-            return first if (least >= -gap.constant) == (node.op == "max") else second
+            if (condition := self.formulas[args[0]]).op == "bool" or first == second:
+                return second if condition is FALSE else first
+            if not (first.weights or second.weights):
+                ((bit, _),), _ = self.atom(syntax.where(condition, *_BIT), (0, 1))
+                return _Sum(((bit, gap.constant),), second.constant)
+            return self.atom(syntax.where(*map(self.result, args)), (min(bounds)[0], max(high for _, high in bounds)))
+        least, most = self.bounds(gap)
+        if least >= 0 or most <= 0:
+            return first if (least >= 0) == (node.op == "max") else second
         choose = min if node.op == "min" else max
-        return self.atom(syntax.combine(node.op, *args), list(map(choose, *bounds)))
+        return self.atom(syntax.combine(node.op, *map(self.result, args)), list(map(choose, *bounds)))
 
     def add(self, scaled: Iterable[tuple[int, Expr]]) -> _Sum:
         weights, offset = dict[Expr, int](), 0
@@ -201,28 +216,23 @@ class _Simplifier:
             tuple(sorted(((a, c) for a, c in weights.items() if c), key=lambda pair: self.order[pair[0]])), offset
         )
 
-    def write(self, total: _Sum) -> Expr:
-        self.sums.setdefault(term := weighted(*total), total)
-        return term
-
-    def atom(self, term: Expr, bounds: Sequence[Any]) -> Expr:
+    def atom(self, term: Expr, bounds: Sequence[Any]) -> _Sum:
         self.order.setdefault(term, len(self.order))
-        self.sums[term], self.ranges[term] = _Sum(((term, 1),), 0), (bounds[0], bounds[1])
-        return term
+        self.ranges[term] = bounds[0], bounds[1]
+        return _Sum(((term, 1),), 0)
 
-    def bounds(self, term: Expr) -> _Range:
-        weights, offset = self.sums[term]
-        low, high = (bound if abs(bound) == math.inf else bound + offset for bound in self.range(weights))
+    def bounds(self, total: _Sum) -> _Range:
+        low, high = (bound if abs(bound) == math.inf else bound + total.constant for bound in self.range(total.weights))
         return low, high
 
     def range(self, weights: _Weights) -> _Range:
-        """No count passes #true, so enough of that outweighs the others."""
+        """No count of the past passes #true, so enough of that outweighs the others."""
 
         def lowest(sign: int) -> Any:
             spare, total = sign * dict(weights).get(_ALL, 0), 0
             for atom, c in weights:
                 bound = self.ranges[atom][sign * c < 0]
-                if abs(bound) == math.inf and atom.op != "count":
+                if abs(bound) == math.inf and not (atom.op == "count" and "<" in atom.data):
                     return -math.inf
                 if abs(bound) != math.inf:
                     total += sign * c * bound
