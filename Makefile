@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup demo test format test-slurm check-blocks bench
+.PHONY: setup demo test format test-slurm test-install test-recipes check-blocks check-regexes bench
 
 setup: .venv/.installed
 
@@ -11,7 +11,7 @@ setup: .venv/.installed
 	touch $@
 
 demo: setup
-	@PATH="$(CURDIR)/$(BIN):$$PATH" sh examples/demo.sh
+	$(BIN)/abacist demo -o out/demo
 
 test: setup
 	$(BIN)/ruff check .
@@ -23,6 +23,16 @@ test: setup
 test-slurm: setup
 	PATH="$(CURDIR)/$(BIN):$$PATH:/usr/sbin" sh tests/slurm.sh
 
+# Installs a wheel, and from a git URL, into clean environments, and runs the demo in each.
+test-install: setup
+	sh tests/install.sh
+
+# Runs the recipes of docs/huggingface.md, in an environment of their own.
+test-recipes:
+	$(PYTHON) -m venv out/recipes
+	out/recipes/bin/pip install --quiet torch==2.13.0 transformer-lens nnsight .
+	cd out && recipes/bin/python ../examples/patch_transformer_lens.py && recipes/bin/python ../examples/patch_nnsight.py
+
 format: setup
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
@@ -31,5 +41,9 @@ format: setup
 check-blocks: setup
 	$(BIN)/python benchmarks/check_blocks.py "$(DATA)"
 
+# DATA is a list of regexes with their published verdicts.
+check-regexes: setup
+	$(BIN)/python benchmarks/check_regexes.py "$(DATA)"
+
 bench: setup
-	$(BIN)/python benchmarks/programs.py $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/python benchmarks/main.py $(ARGS)

@@ -1,5 +1,7 @@
 """Times a peer. It runs under the Python that has that peer installed, and prints seconds."""
 
+import contextlib
+import json
 import sys
 
 from timing import best
@@ -20,5 +22,25 @@ def interpreter(checkout: str, program_file: str) -> float:
     return best(lambda: [program.execute(word) for word in words])
 
 
+def decider(folder: str) -> float:
+    """Decides the automata on standard input, which are minimal already."""
+    sys.path.insert(0, folder)
+    from automata.fa.dfa import DFA
+    from decider import decide_CRASP_membership
+
+    automata = [
+        DFA(
+            states=set(range(len(moves))),
+            input_symbols=set(symbols),
+            transitions={state: dict(zip(symbols, row, strict=True)) for state, row in enumerate(moves)},
+            initial_state=0,
+            final_states={state for state, accepts in enumerate(accepting) if accepts},
+        ).to_partial()
+        for symbols, moves, accepting in json.load(sys.stdin)
+    ]
+    with contextlib.redirect_stdout(None):
+        return best(lambda: list(map(decide_CRASP_membership, automata)))
+
+
 if __name__ == "__main__":
-    print({"tracr": tracr, "interpreter": interpreter}[sys.argv[1]](*sys.argv[2:]))
+    print({"tracr": tracr, "interpreter": interpreter, "decider": decider}[sys.argv[1]](*sys.argv[2:]))

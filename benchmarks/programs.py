@@ -2,12 +2,11 @@
 
 import argparse
 import sys
-import tempfile
 from functools import partial
 from pathlib import Path
 
 import numpy as np
-from timing import ABACIST, best, call, header, peak_megabytes, row
+from timing import ABACIST, best, call, peak_megabytes, row
 
 import abacist
 
@@ -85,20 +84,9 @@ def memory(work: Path) -> None:
         print(f"| {length:,} | " + " | ".join(f"{peak:,.0f}" for peak in peaks) + " |")
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--peer-python", default=sys.executable, help="a Python that can import the peers")
-    parser.add_argument("--crasp", type=Path, help="a checkout of coli-saar/c-rasp")
-    parser.add_argument("--tracr", action="store_true", help="time tracr too")
-    options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        header()
-        compiling(options, Path(folder))
-        evaluating(options, Path(folder))
-        running(Path(folder))
-        starting()
-        memory(Path(folder))
-
-
-if __name__ == "__main__":
-    main()
+def run(options: argparse.Namespace, work: Path) -> None:
+    compiling(options, work)
+    evaluating(options, work)
+    running(work)
+    starting()
+    memory(work)

@@ -1,14 +1,12 @@
 """Times the exact engine, the spectrum and the Turing machine model beside their baselines."""
 
-import argparse
 import json
 import sys
-import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
-from timing import ABACIST, best, call, header, peak_megabytes, row
+from timing import ABACIST, best, call, peak_megabytes, row
 
 import abacist
 from abacist.analysis import spectrum
@@ -165,20 +163,7 @@ def beaver(folder):
     )
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--boofun-python", help="an interpreter that can import boofun")
-    parser.add_argument("--only", nargs="*", default=["engine", "spectrum", "beaver"])
-    options = parser.parse_args()
-    header()
-    if "engine" in options.only:
-        exact_engine()
-    if "spectrum" in options.only:
-        fourier(options.boofun_python)
-    if "beaver" in options.only:
-        with tempfile.TemporaryDirectory() as folder:
-            beaver(folder)
-
-
-if __name__ == "__main__":
-    main()
+def run(options, work):
+    exact_engine()
+    fourier(options.peer_python if options.boofun else None)
+    beaver(work / "beaver")

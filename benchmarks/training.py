@@ -1,18 +1,16 @@
 """Times training and rollouts beside their baselines. It takes about ten minutes, and wants a quiet machine."""
 
-import argparse
 import json
 import os
 import re
 import sys
-import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
 import torch
 import transformers
-from timing import ABACIST, best, call, header, peak_megabytes, row
+from timing import ABACIST, best, call, peak_megabytes, row
 
 import abacist
 from abacist.training.workers import ENVIRONMENT
@@ -116,28 +114,15 @@ def depth(scratch, checkout):
     row("Sampling in the preset", result["sampling_seconds"], "its training", result["metrics"]["seconds"], 10)
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--depth", type=Path, help="a clone of the depth-hierarchy authors' code")
-    parser.add_argument("--only", nargs="*", default=["life", "scaling", "memory"])
-    options = parser.parse_args()
+def run(options, scratch):
     os.environ.update(ENVIRONMENT, OMP_NUM_THREADS="1")  # the baselines get our allocator settings too
     torch.set_num_threads(1)
-    header()
-    with tempfile.TemporaryDirectory() as folder:
-        scratch = Path(folder)
-        if "life" in options.only:
-            rollouts(life(scratch))
-        if "scaling" in options.only:
-            scaling(scratch)
-        if options.depth:
-            depth(scratch, options.depth)
-        for preset in ("life-6", "life-10") if "memory" in options.only else ():
-            sets = "--set", "seed=0", "thinking.bottleneck=64", "train.steps=50"
-            print(
-                f"{preset}: {peak_megabytes(ABACIST, 'train', preset, '-o', scratch / preset, *sets):,.0f} MB at most"
-            )
-
-
-if __name__ == "__main__":
-    main()
+    rollouts(life(scratch))
+    scaling(scratch)
+    if options.depth:
+        depth(scratch, options.depth)
+    for preset in ("life-6", "life-10"):
+        sets = "--set", "seed=0", "thinking.bottleneck=64", "train.steps=50"
+        print(
+            f"| {preset}: {peak_megabytes(ABACIST, 'train', preset, '-o', scratch / preset, *sets):,.0f} MB at most |"
+        )

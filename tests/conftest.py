@@ -23,7 +23,6 @@ def _kernels_stay_in_the_checkout(monkeypatch, pytestconfig):
 def cli(capfd, monkeypatch, tmp_path):
     """Runs the command line in this process, in an empty folder."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("signal.signal", lambda *args: None)
 
     def run(*args, stdin=b""):
         monkeypatch.setattr(sys, "argv", ["abacist", *map(str, args)])

@@ -91,3 +91,15 @@ def test_what_cannot_be_exported(tmp_path):
     abacist.compile("dyck1", tmp_path, format="hf", check=False)
     with pytest.raises(abacist.AbacistError, match="not a source"):
         abacist.load(tmp_path)
+
+
+@pytest.mark.parametrize("attention", ["sdpa", "eager"])
+def test_programs_with_positions_become_gpt2(attention, tmp_path):
+    rng = random.Random(attention)
+    programs = ['cr:#import pred\nx = #("a" && #[pred] "a" > 0) > 0', "cr:x = pos % 3 == 1"]
+    programs += [p for p in (random_program(rng, positions=True, largest=9) for _ in range(14)) if p.uses_positions]
+    for index, program in enumerate(programs):
+        compiled, model, tokenizer = export(program, tmp_path / str(index), attention)
+        assert (model.config.model_type, compiled.guarantee["exact_length_any_attention"]) == ("gpt2", 1024)
+        for words in (random_words(rng), ["".join(rng.choices("abc", k=1024))]):
+            assert verdicts(model, tokenizer, words) == expected(program, words)

@@ -31,6 +31,8 @@ def test_regexes_mean_what_python_means(seed):
     ("pattern", "last", "eos", "depths"),
     [
         ("(bc*ac)*", True, True, (2, 3)),
+        ("(acb*cab)*", True, True, (3, 4)),  # three rounds
+        ("(cabcb*aacb*ac)*", True, True, (4, 5)),  # four
         ("(acb|bb)*", False, False, (None, None)),
         ("(a|b)*aa(a|b)*", False, False, (None, None)),
         ("(aa)*", False, False, (None, None)),

@@ -28,7 +28,9 @@ if TYPE_CHECKING:
     from abacist.workflows.analysing import protocol as protocol
     from abacist.workflows.analysing import spectrum as spectrum
     from abacist.workflows.analysing import transcripts as transcripts
+    from abacist.workflows.demo import demo as demo
     from abacist.workflows.steps import steps_report as steps_report
+    from abacist.workflows.study import study as study
     from abacist.workflows.training import train as train
     from abacist.workflows.translating import circuit as circuit
     from abacist.workflows.translating import decide as decide
@@ -41,6 +43,8 @@ _LATE = {
     "write_report": "report.sweeps",
     "steps_report": "workflows.steps",
     "train": "workflows.training",
+    "study": "workflows.study",
+    "demo": "workflows.demo",
     **dict.fromkeys(("circuit", "decide", "decompile"), "workflows.translating"),
     **dict.fromkeys(("guess_transcript", "protocol", "spectrum", "transcripts"), "workflows.analysing"),
 }

@@ -4,9 +4,12 @@ import hashlib
 import json
 import os
 import re
+import signal
 import sys
 import tempfile
-from collections.abc import Mapping
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +20,14 @@ MANIFEST = "abacist_files"
 """The key of config.json that lists the other files that Abacist wrote there, with their SHA-256."""
 SEAL = "Written by Abacist, checksum " + "0" * 16
 """Stands in a file's text, and is filled in on writing. A file may be replaced only while its checksum holds."""
+
+
+class NotOurs(AbacistError):
+    def __init__(self, path: Path) -> None:
+        super().__init__(
+            f"{path} is left alone, since Abacist did not write it or it has been changed. "
+            "Choose another name, or delete the file."
+        )
 
 
 def decode(data: bytes, origin: str) -> str:
@@ -51,7 +62,7 @@ def write_file(path: Path, data: bytes) -> None:
     """Replace `path` in one step, so that a reader sees the old file or the new one."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=path.parent, prefix=".abacist-") as staging:
-        _stage(Path(staging, path.name), data).replace(path)
+        _stage(path, staging, data).replace(path)
 
 
 def write_sealed(path: Path, data: bytes) -> None:
@@ -64,18 +75,11 @@ def check_replaceable(path: Path) -> None:
     if path.is_symlink() or (path.exists() and not path.is_file()):
         raise AbacistError(f"{path} is not a plain file. Choose another name.")
     if path.exists() and path.stat().st_size and not _is_sealed(path):
-        raise not_ours(path)
+        raise NotOurs(path)
 
 
 def seal(data: bytes) -> bytes:
     return data.replace(SEAL.encode(), (SEAL[:-16] + hashlib.sha256(data).hexdigest()[:16]).encode(), 1)
-
-
-def not_ours(path: Path) -> AbacistError:
-    return AbacistError(
-        f"{path} is left alone, since Abacist did not write it or it has been changed. "
-        "Choose another name, or delete the file."
-    )
 
 
 def write_folder(folder: Path, config: Mapping[str, Any], files: Mapping[str, bytes]) -> None:
@@ -83,17 +87,18 @@ def write_folder(folder: Path, config: Mapping[str, Any], files: Mapping[str, by
     ours = _files_we_wrote(folder)
     for name in (CONFIG, *files):
         if name not in ours and os.path.lexists(folder / name):
-            raise not_ours(folder / name)
+            raise NotOurs(folder / name)
     manifest = {name: hashlib.sha256(data).hexdigest() for name, data in files.items()}
     contents = {CONFIG: seal(to_json({"abacist_seal": SEAL, **config, MANIFEST: manifest})), **files}
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder, prefix=".abacist-") as staging:
-        staged = [_stage(Path(staging, name), data) for name, data in contents.items()]
+        staged = [_stage(folder / name, staging, data) for name, data in contents.items()]
         # In this order, a config never stands beside another model's weights, even for a moment.
-        for name in ours - {CONFIG}:
-            (folder / name).unlink()
-        for path in staged:
-            path.replace(folder / path.name)
+        with _uninterrupted():
+            for name in ours - {CONFIG}:
+                (folder / name).unlink()
+            for path in staged:
+                path.replace(folder / path.name)
 
 
 def to_json(value: object) -> bytes:
@@ -108,12 +113,31 @@ def _is_sealed(path: Path) -> bool:
     return bool(found) and seal(blank) == data
 
 
-def _stage(path: Path, data: bytes) -> Path:
-    with path.open("wb") as file:
-        file.write(data)
-        file.flush()
-        os.fsync(file.fileno())
+def _stage(target: Path, staging: str, data: bytes) -> Path:
+    try:
+        with (path := Path(staging, target.name)).open("wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(target)) from None
     return path
+
+
+@contextmanager
+def _uninterrupted() -> Iterator[None]:
+    """Ctrl-C waits until the block is over."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    caught: list[int] = []
+    earlier = signal.signal(signal.SIGINT, lambda number, _: caught.append(number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, earlier)
+    if caught:
+        signal.raise_signal(signal.SIGINT)
 
 
 def _files_we_wrote(folder: Path) -> set[str]:

@@ -92,10 +92,7 @@ def _invariant(sides: list[Side], promise: syntax.Formula, alphabet: Alphabet, b
         goals = (
             {(False, True): claim} if promise is syntax.TRUE else {(True,): claim | ~promise, (False,): claim & promise}
         )
-        if all(
-            prove(Program.of(goal), automaton, budget, matters)
-            for matters, goal in goals.items()
-        ):
+        if all(prove(Program.of(goal), automaton, budget, matters) for matters, goal in goals.items()):
             return "an invariant of the counts holds at every length"
     return None
 

@@ -1,58 +1,62 @@
 """The `abacist` command. Each command parses, calls the library and prints."""
 
 import os
-import signal
 import sys
 
 import click
 
 import abacist
 from abacist import files
-from abacist.cli import analyse, commands, run, train, translate
+from abacist.cli import analyse, commands, pages, run, train, translate
 from abacist.errors import AbacistError
+
+_MODULES = run, commands, translate, analyse, train, pages
 
 
 @click.group(
-    commands=[
-        run.run,
-        commands.info,
-        commands.compile,
-        commands.verify,
-        translate.decide,
-        translate.decompile,
-        translate.circuit,
-        train.train,
-        train.report,
-        analyse.spectrum,
-        analyse.protocol,
-        analyse.steps,
-    ],
+    commands=[value for module in _MODULES for value in vars(module).values() if isinstance(value, click.Command)],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(abacist.__version__, message="abacist %(version)s")
 def app() -> None:
     """A workbench for what transformers can compute.
 
-    A SOURCE is a .cr file, a built-in name (see `abacist info`), cr:TEXT, re:PATTERN, a circuit file, a machine file or
-    tm:TEXT, a problem such as life:6, or a model folder.
+    A SOURCE is a built-in name or a problem such as life:6 (see `abacist info`); the file of a program, a Turing
+    machine or a circuit; cr:TEXT, re:PATTERN or tm:TEXT; or a model folder.
     """
 
 
 def main() -> None:
-    """Exit with 0 when done, 1 for a difference, and 2 for bad input or a limit passed."""
-    if hasattr(signal, "SIGPIPE"):  # stop quietly when the reader has had enough, as other filters do
-        signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    """Exit with 0 when done, 1 for a difference, 2 for bad input or a limit passed, and as a shell would for a signal."""
     sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")  # type: ignore[union-attr]
     try:
         try:
-            for argument in sys.argv[1:]:
-                files.decode(os.fsencode(argument), "an argument")
-            app(prog_name="abacist")
+            _invoke(sys.argv[1:])
         finally:
             _flush()
+    except click.ClickException as error:
+        error.show()
+        sys.exit(2)
+    except KeyboardInterrupt:
+        print("\ninterrupted. No file is half written, and training resumes when it is run again.", file=sys.stderr)
+        sys.exit(130)
+    except BrokenPipeError:  # the reader has had enough, which other filters take quietly too
+        sys.exit(141)
     except (AbacistError, OSError, MemoryError) as error:
         print(f"error: {_cause(error)}", file=sys.stderr)
         sys.exit(2)
+
+
+def _invoke(arguments: list[str]) -> None:
+    """Not through click's own main, which exits with 1 on Ctrl-C or a closed pipe: here that means a difference."""
+    for argument in arguments:
+        files.decode(os.fsencode(argument), "an argument")
+    try:
+        with app.make_context("abacist", arguments) as context:
+            app.invoke(context)
+    except click.exceptions.Exit as stop:
+        sys.exit(stop.exit_code)
+    sys.exit(0)
 
 
 def _flush() -> None:

@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 import textwrap
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ import abacist
 from abacist import files
 from abacist.cli.options import alphabet_option, file_option, json_option
 from abacist.errors import AbacistError
+from abacist.logic.decision import Decision
 from abacist.words import read_words
 
 
@@ -33,8 +35,6 @@ def decide(
     as_json: bool,
 ) -> None:
     """Can a transformer recognise this regular language? Prints yes or no, a tab and the regex."""
-    from abacist.workflows.translating import save_program
-
     jobs = [("", regex, alphabet) for regex in regexes] + (_listed(input_file, alphabet) if input_file else [])
     if not (jobs or input_file) or ((output or certificate) and len(jobs) != 1):
         raise AbacistError("give a regex, or --input FILE. -o and --certificate take exactly one.")
@@ -44,28 +44,25 @@ def decide(
             decisions.append(abacist.decide(regex, accept, alphabet=symbols))
         except AbacistError as error:
             raise AbacistError(f"{place}{error}") from None
+    if output or certificate:  # before anything is printed, so that a closed pipe loses nothing
+        _save(decisions[0], output, certificate)
     for decision in decisions:
         print(json.dumps(decision.info()) if as_json else f"{decision.summary}\t{decision.name}")
-    if len(decisions) == 1:
-        (decision,) = decisions
-        if decision.explanation and not as_json:
-            click.echo(textwrap.fill(decision.explanation, 100), err=True)
-        if output and decision.under("last"):
-            save_program(decision.program, output)
-        if certificate and not decision:
-            automaton = {"moves": decision.automaton.moves, "accepting": decision.automaton.accepting}
-            data = {
-                "abacist_seal": files.SEAL,
-                "regex": decision.name,
-                **automaton,
-                "certificate": decision.certificate,
-            }
-            files.write_sealed(certificate, json.dumps(data).encode())
-        for path, wanted in ((output, decision.under("last").definable), (certificate, not decision)):
-            if path and not wanted:
-                click.echo(
-                    f"note: {path} was not written, since the answer is {'yes' if decision else 'no'}.", err=True
-                )
+    if len(decisions) == 1 and not as_json and (explanation := decisions[0].explanation):
+        print(textwrap.fill(explanation, 100), file=sys.stderr)
+
+
+def _save(decision: Decision, output: Path | None, certificate: Path | None) -> None:
+    from abacist.workflows.translating import save_certificate, save_program
+
+    if output and decision.under("last"):
+        save_program(decision.program, output)
+    elif output:
+        print(f"note: {output} was not written, since there is no program.", file=sys.stderr)
+    if certificate and not decision:
+        save_certificate(decision, certificate)
+    elif certificate:
+        print(f"note: {certificate} was not written, since the answer is yes.", file=sys.stderr)
 
 
 def _listed(name: str, alphabet: str | None) -> list[tuple[str, str, str | None]]:

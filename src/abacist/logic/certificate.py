@@ -61,11 +61,9 @@ def explain(automaton: Automaton, machine: Mealy, stuck: Stuck) -> str:
         state = machine.moves[state][letter]
     good, bad = [u + suffix, u + there + suffix][:: 1 if machine.outputs[state][suffix[-1]] else -1]
     return (
-        f"{quoted(good)} is in the language and {quoted(bad)} is not, so a model must tell "
-        f"{quoted(u)} from "
+        f"{quoted(good)} is in the language and {quoted(bad)} is not, so a model must tell {quoted(u)} from "
         f"{quoted(u + there)} as prefixes. But {quoted(there)} leads from the first situation to the second and "
-        f"{quoted(back)} "
-        "leads back, any number of times. Every count that stays bounded on such loops has the same value in "
-        "both, and the "
-        "others drift past all thresholds. So on long words no counting formula can tell them apart."
+        f"{quoted(back)} leads back, any number of times. Every count that stays bounded on such loops has the same "
+        "value in both, and the others drift past all thresholds. So on long words no counting formula can tell "
+        "them apart."
     )

@@ -144,7 +144,11 @@ class _Simplifier:
         for index, part in enumerate(parts):  # two thresholds on one sum become one
             if test := self.tests.get(part):
                 earlier = self.tests.get(parts[last[test.weights]]) if test.weights in last else None
-                if earlier and earlier.weights == test.weights and (op == "and" or max(test.low, earlier.low) <= min(test.high, earlier.high) + 1):
+                if (
+                    earlier
+                    and earlier.weights == test.weights
+                    and (op == "and" or max(test.low, earlier.low) <= min(test.high, earlier.high) + 1)
+                ):
                     inner, outer = (max, min) if op == "and" else (min, max)
                     parts[index] = self.test(test.weights, inner(test.low, earlier.low), outer(test.high, earlier.high))
                     parts[last[test.weights]] = TRUE if op == "and" else FALSE

@@ -10,7 +10,7 @@ from abacist.words import Word
 PIXELS = 600
 
 
-def diagram(source: Stepper, word: Word, suffix: str = "svg") -> Plot:
+def diagram(source: Stepper, word: Word, *suffixes: str) -> Plot:
     """The run is made twice: once to learn its extent, and once to sample it."""
     from matplotlib.colors import ListedColormap
     from matplotlib.patches import Patch
@@ -39,7 +39,7 @@ def diagram(source: Stepper, word: Word, suffix: str = "svg") -> Plot:
     plot = Plot(
         "spacetime",
         "The tape at each step." if whole else f"The tape at {len(times)} evenly spaced steps.",
-        {suffix: b""},
+        dict.fromkeys(suffixes, b""),
     )
     with drawing(plot, panel=(6.5, 5)) as ((axes,),):
         extent = left - 0.5, right + 0.5, end.steps + 0.5, -0.5

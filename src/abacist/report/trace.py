@@ -38,7 +38,7 @@ class Trace:
         if isinstance(source, Stepper):
             from abacist.report.spacetime import diagram
 
-            plots = [diagram(source, part.word) for part in self.parts[:5]]
+            plots = [diagram(source, part.word, "svg") for part in self.parts[:5]]
             note = (
                 f"Each row is one of the first {TRACED} steps. A column for a head gives the position that it looks at."
             )

@@ -124,7 +124,7 @@ class Sweep:
 
     def _adopt(self, grid: Grid) -> None:
         if not (self.path / INDEX).exists() and os.path.lexists(self.path / RUNS):
-            raise files.not_ours(self.path / RUNS)
+            raise files.NotOurs(self.path / RUNS)
         self._check_table()
         wanted = [_identity(config) for config in grid.configs]
         defaults = {config.task_name.rpartition(":")[2]: config.defaults() for config in grid.configs}
@@ -167,13 +167,13 @@ class Sweep:
 
     def _check_table(self) -> None:
         if (self.path / TABLE).is_symlink() or not {*self._table_on_disk()} <= {*self._index.tables}:
-            raise files.not_ours(self.path / TABLE)
+            raise files.NotOurs(self.path / TABLE)
 
 
 def _read_index(path: Path) -> _Index:
     values = read_json(path)
     if values.get("format") != _Index.format:
-        raise files.not_ours(path)
+        raise files.NotOurs(path)
     if isinstance(version := values.get("format_version"), int) and version > FORMAT_VERSION:
         raise AbacistError(f"{path} has format version {version}, which is newer than this Abacist reads. Upgrade it.")
     try:

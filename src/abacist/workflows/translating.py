@@ -1,5 +1,6 @@
 """From models to programs, from either to circuits, and from regexes to verdicts. Results are checked before saving."""
 
+import json
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -93,6 +94,12 @@ def save_program(program: Program, path: Path) -> None:
     if len(text := f"// {files.SEAL}\n{program}") > MAX_CHARACTERS:
         raise AbacistError(f"the program has more than {MAX_CHARACTERS:,} characters, the most that can be read back.")
     files.write_sealed(path, text.encode())
+
+
+def save_certificate(decision: Decision, path: Path) -> None:
+    automaton = {"moves": decision.automaton.moves, "accepting": decision.automaton.accepting}
+    data = {"abacist_seal": files.SEAL, "regex": decision.name, **automaton, "certificate": decision.certificate}
+    files.write_sealed(path, json.dumps(data).encode())
 
 
 def _checked(origin: Source, result: Source) -> Comparison:
