@@ -23,10 +23,16 @@ def test_examples(page, cli):
         assert outcome.status == (command.startswith("verify") and "differ" in outcome.out[:30]), outcome.err
         assert shown in ("", outcome.out)
     for code in blocks(page, "python"):
-        exec(code, {})
+        exec(code, {"__name__": "__main__"})
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_table_of_sources_names_files_that_exist():
+    names = re.findall(r"`([\w/]+\.py)`", (ROOT / "docs/sources.md").read_text())
+    assert len(names) > 40
+    assert [name for name in names if not (ROOT / ("src/abacist" if "/" in name else "tests") / name).exists()] == []

@@ -1,6 +1,7 @@
 """Damaged input to each reader gives a result or an AbacistError, and nothing else."""
 
 import contextlib
+import os
 import random
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from abacist.problems.labelled import read_labelled
 from abacist.settings import assignment
 from abacist.training.grid import read_grid
 
+ROUNDS = int(os.environ.get("FUZZ_ROUNDS", 300))
 EXAMPLES = Path(__file__).parents[1] / "examples"
 PIECES = [
     *"\n\t \"'#;:,.*_-=!$&|()[]{}<>\\^?+%0199abLRx\u0663\u00b2\u00df\u2028",
@@ -72,11 +74,11 @@ READERS = {
 
 
 @pytest.mark.parametrize("name", READERS)
-def test_no_damage_gives_a_traceback(name, tmp_path, monkeypatch, rounds=300):
+def test_no_damage_gives_a_traceback(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (read, original), rng = READERS[name], random.Random(name)
     assert read(original)
-    for _ in range(rounds):
+    for _ in range(ROUNDS):
         text = original
         for _ in range(rng.randint(1, 3)):
             at, start = rng.randint(0, len(text)), rng.randint(0, len(text))

@@ -96,7 +96,8 @@ def test_pages_in_a_browser(studied, tmp_path):
         for width in (360, 1280)
     )
     (tmp_path / "harness.htm").write_text(HARNESS + "".join(frames))
-    flags = "--headless --no-sandbox --disable-gpu --disable-background-networking --allow-file-access-from-files --enable-logging=stderr --dump-dom"
+    flags = "--headless --no-sandbox --disable-gpu --disable-background-networking --allow-file-access-from-files"
+    flags += " --enable-logging=stderr --dump-dom"
     command = [BROWSER, *flags.split(), f"--user-data-dir={tmp_path / 'profile'}", (tmp_path / "harness.htm").as_uri()]
     done = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True)
     seen = json.loads(html.unescape(re.search("<title>(.*)</title>", done.stdout)[1]))

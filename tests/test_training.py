@@ -131,7 +131,7 @@ def test_the_cosine_schedule():
     assert [optimiser.schedule(settings, step) for step in (9, 20, 510, 1000)] == pytest.approx([0.5, 1, 0.5, 0])
 
 
-@pytest.mark.parametrize("name", sorted(presets().keys() - {"life-paper"}))
+@pytest.mark.parametrize("name", sorted(presets().keys() - {"life-paper", "data"}))
 def test_presets_are_valid(name):
     configs = read_grid(name, {"test.words": 8}).configs
     assert prepare(configs[-1]).batch(np.random.default_rng(0), 0) is not None

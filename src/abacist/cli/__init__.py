@@ -27,7 +27,7 @@ def app() -> None:
 
 
 def main() -> None:
-    """Exit with 0 when done, 1 for a difference, 2 for bad input or a limit passed, and as a shell would for a signal."""
+    """Exit with 0 when done, 1 for a difference, 2 for bad input or a limit passed, and 128 + N for signal N."""
     sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")  # type: ignore[union-attr]
     try:
         try:

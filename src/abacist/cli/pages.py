@@ -18,7 +18,7 @@ from abacist.cli.options import alphabet_option, folder_option
 )
 @alphabet_option
 def study(source: str, **options: Any) -> None:
-    """Write DIR/report.html: can a transformer recognise this language, and does training find it? Rerun it to resume."""
+    """Write DIR/report.html: can a transformer recognise this language, and does training find it?"""
     print(abacist.study(source, **options))
 
 

@@ -24,7 +24,7 @@ from abacist.training.sweep import Sweep
 from abacist.workflows.analysing import spectrum
 from abacist.workflows.compiling import compile
 from abacist.workflows.training import train
-from abacist.workflows.translating import circuit, save_program
+from abacist.workflows.translating import circuit, save_certificate, save_program
 
 MAX_TRAINED_DEPTH = 12
 _THOROUGH = {"seed": [0, 1, 2], "model.width": 32, "model.hidden": 64, "train.steps": 2_000, "test.words": 500}
@@ -33,7 +33,7 @@ _THOROUGH = {"seed": [0, 1, 2], "model.width": 32, "model.hidden": 64, "train.st
 def study(
     source: SourceLike, output: str | PathLike[str], *, thorough: bool = False, alphabet: str | None = None
 ) -> Path:
-    """Write report.html on a language, with its program, model and training runs beside it. Calling it again resumes."""
+    """Write report.html on a language, with its program, model and training runs beside it. A second call resumes."""
     work = _Study(source, Path(output), thorough, alphabet)
     work.claim()
     parts = {
@@ -105,7 +105,8 @@ class _Study:
                 "every length, "
                 "however deep it is. One may still fit short words."
             ]
-            checked = f"An independent checker accepted the certificate, which has {plural(len((decision.certificate or {})['flows']), 'flow')}."
+            save_certificate(decision, self.folder / "certificate.json")
+            checked = "An independent checker accepted the certificate, which is saved as certificate.json."
             return Section(title, [str(decision.explanation), checked])
         proved = (
             f"The program below, of depth {decision.program.depth}, is proved equal to the automaton at all lengths."
@@ -172,7 +173,8 @@ class _Study:
         self.lead.append(
             f"Training gets this share of words right, at its own lengths and at {longest}: {'; '.join(scores)}."
         )
-        text = f"Members and near misses of lengths {done[0].config['task.lengths']}, with a label at each position and no position encoding."
+        lengths = done[0].config["task.lengths"]
+        text = f"Members and near misses of lengths {lengths}, with a label at each position and no position encoding."
         return [
             Section("Training", [text], tables=[summarise(sweep.axes, done)]),
             *depth.sections("", sweep.axes, done),
