@@ -3,13 +3,13 @@
 import json
 from pathlib import Path
 
-from nnsight import LanguageModel
+from nnsight import TransformersModel
 
 import abacist
 
 abacist.compile("dyck1", "out/dyck1-hf", format="hf")
 underflow = json.loads(Path("out/dyck1-hf/directions.json").read_text()).index("underflow")
-model = LanguageModel("out/dyck1-hf", dispatch=True)
+model = TransformersModel("out/dyck1-hf", task="text-generation", dispatch=True)
 
 with model.trace("( ) ) ("):
     before = model.lm_head.output[0, -1].argmax().save()

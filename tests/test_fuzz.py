@@ -73,6 +73,15 @@ READERS = {
 }
 
 
+@pytest.mark.parametrize(
+    ("name", "text"), [("regex", "a{N}"), ("name", "life:3,steps=N"), ("config", "seed = N")], ids=lambda text: text[:7]
+)
+def test_a_number_of_5000_digits_is_refused(name, text, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(abacist.AbacistError):
+        READERS[name][0](text.replace("N", "9" * 5000))
+
+
 @pytest.mark.parametrize("name", READERS)
 def test_no_damage_gives_a_traceback(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

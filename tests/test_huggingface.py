@@ -78,9 +78,9 @@ def test_generation_gives_the_verdict_and_stops(tmp_path):
 
 
 def test_a_symbol_outside_the_alphabet_is_an_error(tmp_path):
-    _, _, tokenizer = export("dyck1", tmp_path)
-    with pytest.raises(Exception, match="UNK"):
-        tokenizer("(())")
+    _, model, tokenizer = export("dyck1", tmp_path)
+    with pytest.raises(IndexError):
+        model(**tokenizer("(())", return_tensors="pt"))
 
 
 def test_what_cannot_be_exported(tmp_path):

@@ -55,6 +55,8 @@ def test_a_study_opens_with_the_answer(studied):
     assert abacist.verify(studied / "model", studied / "program.cr")
     with pytest.raises(abacist.AbacistError, match="another source"):
         abacist.study("dyck1", studied)
+    with pytest.raises(abacist.AbacistError, match="holds a study"):
+        abacist.write_report(studied)
 
 
 @pytest.mark.parametrize(

@@ -141,3 +141,22 @@ def test_data_as_people_save_it(tmp_path):
 def test_bad_data_is_refused_with_file_and_line(tmp_path, words, labels, cause):
     with pytest.raises(abacist.AbacistError, match=cause):
         read(tmp_path, words, labels, alphabet="ab")
+
+
+def test_no_held_out_word_is_taught_as_a_prefix():
+    corpus = Language("re:(ab)*", lengths="1-20")
+    taught = corpus.train(np.random.default_rng(0), 500, 20)
+    seen = {
+        bytes(row[: i + 1])
+        for row, labels in zip(taught.tokens, taught.labels, strict=True)
+        for i in np.flatnonzero(labels >= 0)
+    }
+    assert len(seen) > 100
+    assert not seen & {bytes(row).rstrip(b"\0") for row in corpus.held_out("test", 500).tokens}
+
+
+def test_ambiguous_data_is_refused(tmp_path):
+    with pytest.raises(abacist.AbacistError, match="the training labels"):
+        Data("train.txt", test_words="test.txt")
+    with pytest.raises(abacist.AbacistError, match="put spaces between"):
+        read(tmp_path, "a,b\nb,a\n", "0\n1\n")

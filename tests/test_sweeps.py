@@ -83,6 +83,12 @@ def test_a_grid_grows_and_keeps_its_runs(copy):
     assert {path: path.stat().st_mtime_ns for path in before} == before
 
 
+def test_a_deleted_model_comes_back_from_its_checkpoint(finished, copy):
+    shutil.rmtree(copy / table(copy)[0]["model"])
+    assert all(model.exists() for model in abacist.train("life-4", copy, TINY, progress=False).models)
+    assert table(copy) == table(finished)
+
+
 def test_a_changed_config_or_an_edited_table_is_refused(copy):
     before = table(copy)
     with pytest.raises(AbacistError, match=r"2 runs that this config leaves out.*train.steps = 150"):

@@ -1,5 +1,6 @@
 """Lessons and the loop, in this process."""
 
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,7 @@ import abacist
 from abacist import AbacistError
 from abacist.training import optimiser
 from abacist.training.config import Config, TrainSettings
-from abacist.training.grid import presets, read_grid
+from abacist.training.grid import fingerprints, presets, read_grid
 from abacist.training.lesson import prepare
 from abacist.training.loop import Trainer
 
@@ -81,7 +82,7 @@ def test_one_layer_learns_three_blocks_and_not_five():
 
 def test_compiled_weights_start_exact():
     _, model, result = trained(
-        BLOCKS | {"task.blocks": 5, "model.init": "compiled", "train.steps": 0, "test.words": 50}
+        BLOCKS | {"task.blocks": 5, "model.layers": 3, "model.init": "compiled", "train.steps": 0, "test.words": 50}
     )
     assert (model.layers, result["metrics"]["accuracy_31-40"], result["wrong_word"]) == (3, 1, None)
 
@@ -159,3 +160,17 @@ def test_a_mistake_is_refused_by_name_before_anything_is_written(tmp_path, value
     with pytest.raises(AbacistError, match=cause):
         abacist.train("life-4", tmp_path / "out", values)
     assert not (tmp_path / "out").exists()
+
+
+def test_keys_that_the_mode_ignores_make_no_runs():
+    assert len(read_grid("life-4", {"thinking.mode": ["token", "latent"]}).configs) == 1 + 4
+
+
+def test_a_task_is_known_by_the_neighbours_that_it_imports_too(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "path", sys.path[:])
+    (tmp_path / "mine.py").write_text("import my_helper\n" + (EXAMPLES / "running_sum.py").read_text())
+    seen = []
+    for text in ("x = 1", "x = 2"):
+        (tmp_path / "my_helper.py").write_text(text)
+        seen.append(fingerprints(Config.of({"task.name": f"{tmp_path}/mine.py:RunningSum"})))
+    assert seen[0] != seen[1]

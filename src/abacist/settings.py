@@ -44,13 +44,14 @@ def assignment(text: str) -> tuple[str, Any]:
     key, equals, value = (part.strip() for part in text.partition("="))
     if not (key and equals and value):
         raise AbacistError(f"{shorten(text)!r} should look like KEY=VALUE, as in model.layers=2 or seed=[0,1].")
-    return key, _value(value)
+    verbatim = key.endswith((".alphabet", ".bins")) and not value.startswith(("[", '"', "'"))
+    return key, value if verbatim else _value(value)
 
 
 def _value(text: str) -> Any:
     try:
         return tomllib.loads(f"value = {text}")["value"]
-    except tomllib.TOMLDecodeError:
+    except ValueError:
         if text.startswith(("cr:", "re:", "tm:")):  # commas are part of these
             return text
         if "," in text or (text.startswith("[") and text.endswith("]")):

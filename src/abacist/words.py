@@ -107,8 +107,9 @@ class Alphabet:
 
     @classmethod
     def parse(cls, text: str) -> "Alphabet":
-        """From "abc", or from symbols with spaces between them."""
-        parts = normalise(text).split()
+        """From "abc", or from symbols with spaces or commas between them. A comma with spaces round it is a symbol."""
+        listed = re.fullmatch(r"[^\s,]+(,\s*[^\s,]+)+", text.strip())
+        parts = normalise(text.replace(",", " ") if listed else text).split()
         return cls(tuple(parts[0] if len(parts) == 1 else parts))
 
     def __str__(self) -> str:

@@ -7,6 +7,7 @@ import click
 
 import abacist
 from abacist.cli.options import folder_option, json_option
+from abacist.errors import AbacistError
 
 
 @click.command()
@@ -35,7 +36,10 @@ def train(
     from abacist.settings import assignment
 
     options = dict(map(assignment, slurm_option)) if slurm or slurm_option else None
-    trained = abacist.train(config, output, dict(map(assignment, sets + more)), jobs=jobs, slurm=options)
+    flagged, following = (dict(map(assignment, texts)) for texts in (sets, more))
+    for key in flagged.keys() & following.keys():  # click does not keep the order between the two
+        raise AbacistError(f"{key} is set twice. Give it once.")
+    trained = abacist.train(config, output, flagged | following, jobs=jobs, slurm=options)
     print("\n".join(map(json.dumps, trained.rows)) if as_json else trained)
 
 

@@ -35,7 +35,7 @@ def from_regex(pattern: str, alphabet: Alphabet | None = None) -> Automaton:
             raise AbacistError("it needs an alphabet of single characters. Give one, as in --alphabet ab.")
         machine = _Nondeterministic(alphabet)
         return machine.determinise(machine.sequence(tree, tree.state.flags, machine.node())).minimal
-    except (re.error, OverflowError, RecursionError, AbacistError) as error:
+    except (re.error, OverflowError, RecursionError, ValueError) as error:
         cause = "its groups nest too deeply." if isinstance(error, RecursionError) else str(error).rstrip(".") + "."
         raise AbacistError(f"the regex {shorten(pattern)!r}: {cause}") from None
 

@@ -83,7 +83,7 @@ def write(
         "bos_token": "<bos>",
         "eos_token": "<reject>",
         "pad_token": "<pad>",
-        **({"unk_token": "<other>"} if alphabet.open else {}),
+        "unk_token": "<other>",
         "model_max_length": (model.max_length or 2**31) + 1,
         "model_input_names": ["input_ids", "attention_mask"],
         "split_special_tokens": True,
@@ -137,7 +137,10 @@ def answers(readout: Affine[Array], tokens: int, width: int) -> Array:
 
 
 def _tokenizer(tokens: tuple[str, ...]) -> dict[str, Any]:
-    """Without <other> in the vocabulary, a token outside the alphabet is an error, as it should be."""
+    """With a declared alphabet, <other> has an id past the embedding, so the model fails on it and gives no answer.
+
+    The tokenizer itself must not fail, since TransformerLens probes it with text of its own.
+    """
     bos, first, second = (
         {"SpecialToken": {"id": "<bos>", "type_id": 0}},
         {"Sequence": {"id": "A", "type_id": 0}},
@@ -154,7 +157,11 @@ def _tokenizer(tokens: tuple[str, ...]) -> dict[str, Any]:
             "pair": [bos, first, second],
             "special_tokens": {"<bos>": {"id": "<bos>", "ids": [0], "tokens": ["<bos>"]}},
         },
-        "model": {"type": "WordLevel", "vocab": {t: i for i, t in enumerate(tokens)}, "unk_token": "<other>"},
+        "model": {
+            "type": "WordLevel",
+            "vocab": {t: i for i, t in enumerate(dict.fromkeys([*tokens, "<other>"]))},
+            "unk_token": "<other>",
+        },
     }
 
 

@@ -88,6 +88,8 @@ def _symbols(lines: list[str], path: Path) -> Alphabet:
     """The tokens that occur, if any line has spaces between tokens, and otherwise the characters."""
     text = normalise("\n".join(lines))
     symbols = set(text.split()) if re.search(r"\S[^\S\n]+\S", text) else set("".join(text.split()))
+    if all(re.fullmatch(r"\s*([^\s,]+(,\s*[^\s,]+)*)?\s*", line) for line in lines) and "," in text:
+        raise AbacistError(f"{path}: put spaces between its symbols. If the comma is one of them, set task.alphabet.")
     characters = {symbol for symbol in symbols if len(symbol) == 1}
     if len(symbols) > MAX_SYMBOLS or (
         symbols != characters == set("".join(symbols)) and len(symbols) > 2 * len(characters)

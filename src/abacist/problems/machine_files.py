@@ -214,7 +214,7 @@ class _Yaml:
         import yaml
 
         try:
-            document = yaml.compose(text.expandtabs(4), yaml.BaseLoader)
+            document = yaml.compose(text.expandtabs(4).replace("\xa0", " "), yaml.BaseLoader)
         except (yaml.YAMLError, RecursionError) as error:
             mark = getattr(error, "problem_mark", None)
             self.rules.fail(

@@ -8,7 +8,7 @@ from typing import Any
 from abacist import files
 from abacist.report.sections import Section
 
-REPORT = "report.html"
+REPORT, STUDY = "report.html", "study.txt"
 
 
 def write(folder: Path, title: str, sections: Sequence[Section], lead: Sequence[str] = ()) -> Path:

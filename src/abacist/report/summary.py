@@ -1,5 +1,6 @@
 """Runs that differ only in their seed, taken together."""
 
+import os
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from pathlib import Path
@@ -43,7 +44,7 @@ def bins(records: Iterable[Record]) -> list[str]:
 
 def shown(value: object) -> str:
     if isinstance(value, str):
-        return Path(value).name if Path(value).is_absolute() else value
+        return os.path.relpath(value) if Path(value).is_absolute() else value
     return "default" if value is None else str(value).lower()
 
 

@@ -21,6 +21,8 @@ def write_report(folder: str | PathLike[str]) -> Path:
     """Write report.html, and its figures as PDF and SVG, from the sweeps in `folder` and its subfolders."""
     root = Path(folder)
     sweeps = [Sweep(index.parent) for index in (*root.glob(INDEX), *sorted(root.glob(f"*/{INDEX}")))]
+    if (root / pages.STUDY).exists():
+        raise AbacistError(f"{root} holds a study, whose page this would replace. Name its training folder.")
     if not sweeps:
         raise AbacistError(f"{root} holds no sweep. Name a folder that `abacist train` wrote, or its parent.")
     return pages.write(root, f"Training report: {root.resolve().name}", sweep_sections(sweeps))

@@ -83,6 +83,16 @@ class ThinkingSettings:
         if self.channel == "direct" and self.bottleneck is not None:
             raise AbacistError("bottleneck has no place in a direct channel.")
 
+    def in_effect(self) -> "ThinkingSettings":
+        """With defaults for the keys that the mode ignores, so that a grid does not train one model many times."""
+        if self.mode == "none":
+            return ThinkingSettings()
+        return (
+            self
+            if self.mode == "latent"
+            else ThinkingSettings(self.mode, self.steps, self.supervision, isolated=self.isolated)
+        )
+
 
 @dataclass(frozen=True)
 class TrainSettings:
@@ -155,7 +165,8 @@ class Config:
             return {k.removeprefix(prefix): v for k, v in values.items() if k.startswith(prefix) and k != "task.name"}
 
         seed = settings.build(_Top, {"seed": values.get("seed", 0)}).seed
-        return cls(seed, str(name), **{s: settings.build(kind, section(f"{s}."), f"{s}.") for s, kind in kinds.items()})
+        built = {s: settings.build(kind, section(f"{s}."), f"{s}.") for s, kind in kinds.items()}
+        return cls(seed, str(name), **built | {"thinking": built["thinking"].in_effect()})
 
     def defaults(self) -> dict[str, Any]:
         """The default of each key that has one. A run saved before a key existed had that value."""

@@ -105,12 +105,23 @@ class Pooled(Corpus):
     def pools(self) -> dict[splits.Split, Labelled]:
         """Each split, from its shortest word to its longest."""
 
+    @cached_property
+    def _taught(self) -> Labelled:
+        """The training words, without the label of any prefix that is itself a held-out word."""
+        pool = self.pools["train"]
+        held = np.concatenate([splits.hashes(self.pools[split].tokens) for split in ("test", "validation")])
+        leaks = [
+            np.isin(splits.prefix_hashes(rows), held)
+            for rows in np.array_split(pool.tokens, 1 + pool.tokens.size // 2**22)
+        ]
+        return Labelled(pool.tokens, np.where(np.vstack(leaks), UNLABELLED, pool.labels).astype(np.int8))
+
     @property
     def longest(self) -> int:
         return int(self.pools["train"].lengths[-1])
 
     def train(self, rng: np.random.Generator, count: int, longest: int) -> Labelled:
-        pool = self.pools["train"]
+        pool = self._taught
         short = int(pool.lengths.searchsorted(longest, "right"))
         return pool[rng.integers(min(len(pool), max(count, short)), size=count)]
 
@@ -181,6 +192,8 @@ class Data(Pooled):
         self.ranges, self.paths()
         if self.test_labels and not self.test_words:
             raise AbacistError("test_labels needs task.test_words.")
+        if self.test_words != self.words and (paths := self.paths())["task.labels"] == paths.get("task.test_labels"):
+            raise AbacistError("test_labels needs a value of its own: the test words would get the training labels.")
 
     def paths(self) -> dict[str, str]:
         """By key. NAME_tgt goes with NAME_src, and otherwise labels.txt with any file beside it."""
@@ -208,6 +221,12 @@ class Data(Pooled):
         test = read_labelled(Path(self.test_words), Path(self.paths()["task.test_labels"]), alphabet)[1]
         pools = _split(found[~np.isin(splits.hashes(found.tokens), splits.hashes(test.tokens))], self.words, False)
         return pools | {"test": test[np.argsort(test.lengths, kind="stable")]}
+
+    def held_out(self, split: splits.Split, count: int, lengths: range | None = None) -> Labelled:
+        """A file of test words is used whole."""
+        return super().held_out(
+            split, len(self.pools[split]) if self.test_words and split == "test" else count, lengths
+        )
 
     @cached_property
     def _read(self) -> tuple[Alphabet, Labelled]:

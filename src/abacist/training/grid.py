@@ -18,6 +18,7 @@ from abacist.errors import AbacistError, shorten
 from abacist.logic.builtins import builtin
 from abacist.training.config import Config
 from abacist.training.corpora import Data
+from abacist.training.tasks import neighbours
 
 MAX_RUNS = 10_000
 _PRESETS = resources.files(__package__) / "presets"
@@ -58,6 +59,7 @@ def fingerprints(config: Config) -> dict[str, str]:
         path, member = _split(key, values.get(key))
         if path and Path(path).is_absolute() and Path(path).exists():
             parts = sorted(Path(path).iterdir()) if Path(path).is_dir() else [Path(path)]
+            parts += neighbours(Path(path)) if key == "task.name" else []
             data = b"".join(part.read_bytes() for part in parts if part.is_file())
             found[key] = hashlib.sha256(data).hexdigest() + member
     return found
@@ -74,7 +76,7 @@ def _read(name: str, base: Path, parents: tuple[str, ...]) -> dict[str, Any]:
         raise AbacistError(f"{name} extends itself.")
     try:
         values = tomllib.loads(text)
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         raise AbacistError(f"{name} is not TOML: {error}.") from None
     inherited = _read(str(values.pop("extends")), base, (*parents, origin)) if "extends" in values else {}
     return inherited | _anchored(values, base)

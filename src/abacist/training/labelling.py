@@ -56,6 +56,8 @@ class Labelling:
             raise AbacistError("model.init can be compiled only if a program gives the task's labels.")
         if program.uses_positions or self.config.model.bits:
             raise AbacistError("model.init can be compiled only in floats, and without position tests or guards.")
+        if program.depth != self.config.model.layers:
+            raise AbacistError(f"model.layers must be {program.depth} for this task's compiled model.")
         return compile_program(program, "float32", self.longest).network
 
     def model(self, network: Network[Array]) -> Model:

@@ -35,7 +35,7 @@ class Run:
 
     @property
     def finished(self) -> bool:
-        return (self.path / RESULT).exists()
+        return (self.path / RESULT).exists() and (self.path / MODEL / folder.WEIGHTS).exists()
 
     @property
     def has_work(self) -> bool:

@@ -25,6 +25,11 @@ def hashes(rows: Array) -> Array:
     return _mix(rows.astype(np.uint64) @ _multipliers(rows.shape[1]))
 
 
+def prefix_hashes(rows: Array) -> Array:
+    """The hash of each prefix of each row."""
+    return _mix((rows.astype(np.uint64) * _multipliers(rows.shape[1])).cumsum(axis=1))
+
+
 def draw(sample: Callable[[int], Array], split: Split, count: int) -> Array:
     """`count` rows of the split, from a sampler whose rows all have one size."""
     share, found = (PARTS - 2 if split == "train" else 1) / PARTS, list[Array]()

@@ -113,7 +113,7 @@ class Sweep:
         files.write_file(self.path / TABLE, data)
 
     def record(self, run: Run) -> Record:
-        name, result, failure = run.path.name, run.read(RESULT), run.read(FAILURE)
+        name, result, failure = run.path.name, run.read(RESULT) if run.finished else None, run.read(FAILURE)
         if result is not None and not (
             isinstance(result.get("metrics"), dict) and result["metrics"].keys() >= {*_FIRST}
         ):
@@ -159,7 +159,7 @@ class Sweep:
                 if on_disk
                 else f"{key} = {shorten(_cell(old[key])) or 'its default'}"
             )
-            + ". Use another folder, or list the old value beside the new one to keep both."
+            + (". Use another folder." if on_disk else ". Use another folder, or list both values to keep both.")
         )
 
     def _table_on_disk(self) -> list[str]:

@@ -1,5 +1,6 @@
 """From `task.name` to a class: one of ours, or one in the user's own file."""
 
+import ast
 import sys
 import traceback
 import types
@@ -32,6 +33,22 @@ def task_class(name: object) -> type[AnyTask]:
     return _NAMED[name]
 
 
+def neighbours(path: Path) -> list[Path]:
+    """The files beside a task's own that it imports, directly or through each other."""
+    found = [path]
+    for file in found:
+        for node in ast.walk(ast.parse(files.read_text(file))):
+            names = (
+                [alias.name for alias in node.names]
+                if isinstance(node, ast.Import)
+                else [getattr(node, "module", None)]
+            )
+            for top in (path.parent / name.partition(".")[0] for name in names if name):
+                package = sorted(top.rglob("*.py")) if top.is_dir() else []
+                found += [part for part in (top.with_suffix(".py"), *package) if part.is_file() and part not in found]
+    return found[1:]
+
+
 def explain(error: BaseException) -> str:
     """An exception in one line, with the last place in a user's task file that it passed through."""
     if isinstance(error, AbacistError):
@@ -49,6 +66,8 @@ def _module(path: str, text: str) -> types.ModuleType:
     module = types.ModuleType(f"abacist_task_{len(sys.modules)}")
     module.__file__, sys.modules[module.__name__] = path, module  # dataclasses look their module up
     _LOADED.add(path)
+    if (folder := str(Path(path).parent)) not in sys.path:
+        sys.path.append(folder)
     try:
         exec(compile(text, path, "exec"), module.__dict__)
     except Exception as error:

@@ -73,7 +73,7 @@ class _Study:
 
     def claim(self) -> None:
         """A folder holds one study. Rewriting a program or a regex without changing it is no change."""
-        source, path = self.source, self.folder / "study.txt"
+        source, path = self.source, self.folder / pages.STUDY
         meaning: Any = (
             source.program
             if isinstance(source, ProgramSource)
