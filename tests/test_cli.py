@@ -43,7 +43,7 @@ def test_compile_info_run_verify(cli):
     assert (facts["layers"], facts["width"]) == (2, len(facts["directions"]))
     assert cli("run", "model", "(())", "--prefixes").out == "0001\t(())\n"
     outcome = cli("verify", "model", "dyck1", "--json")
-    assert (outcome.status, json.loads(outcome.out)["verdict"]) == (0, "tested")
+    assert (outcome.status, json.loads(outcome.out)["verdict"]) == (0, "proved")
     outcome = cli("verify", "model", 'cr:x = #"(" == #")"', "--json")
     assert (outcome.status, json.loads(outcome.out)["counterexample"]) == (1, ")(")
 

@@ -73,8 +73,7 @@ def test_many_conditionals_stay_polynomial():
     [
         ('x = #"a"', "ends in a count"),
         ('x = #>"a" > 0', "future positions"),
-        ("x = pos % 2 == 0", "position test"),
-        ('#import pred\nx = #[pred] "a" > 0', "guard"),
+        ("x = pos % 999999999 == 0", "smaller modulus"),
         (f'x = #"a" > {2**60}', "smaller constants"),
         ("x = " + " + ".join(f'max(#"a{i}", #"b{i}")' for i in range(40)) + ' < #"c"', "the limit"),
     ],

@@ -36,6 +36,8 @@ def simulate(rules, tape, limit):
         ("1RB1RZ_1LB0RC_1LC1LA", 21, 5),
         ("1RB1LB_1LA0LC_1RZ1LD_1RD0RA", 107, 13),
         ("1rb1lb_1la---", 6, 4),
+        ("1RB 1LB  1LA 1RZ", 6, 4),
+        ("https://bbchallenge.org/1RB1LB_1LA1RZ&status=halt", 6, 4),
     ],
 )
 def test_busy_beavers(cli, text, steps, ones):
@@ -78,6 +80,16 @@ def test_the_examples():
     assert abacist.verify(EXAMPLES / "equal_counts.yaml", "equal").verdict == "tested"
     assert abacist.verify(EXAMPLES / "equal_counts.yaml", "majority").counterexample == ""
     assert (adder.run().tape, adder.run("111").tape, abacist.compile(adder).run().tape) == ("1100", "1000", "1100")
+
+
+def test_a_state_may_start_with_a_hash():
+    assert abacist.load("tm:# a comment\n0 a b r #1\n#1 a c r halt-accept").run("aa").tape == "bc"
+
+
+def test_machines_that_just_halt_are_compared_by_their_tapes():
+    assert abacist.verify("tm:1RB1LB_1LA1RZ", "tm:0RZ0RZ").verdict == "differ"
+    with pytest.raises(AbacistError, match="nothing could be compared"):
+        abacist.verify("tm:1RB1LB_1LA1RZ", "tm:1RA1RA", max_steps=10)
 
 
 def test_the_exact_range_is_enforced():
@@ -133,6 +145,8 @@ def test_yaml_as_people_write_it(cli, name, text):
         ("m.tm", "0 a a r 0\n; note\n0 a b r 0", "m.tm:3: state 0 has another rule for 'a' on line 1"),
         ("m.tm", "0 a a r 0\n0 a b a b r l 0", "m.tm:2: .* one tape"),
         ("m.tm", "0 a a r 0\n0 ab ab rl 0", "m.tm:2: .* one tape"),
+        ("m.tm", "1RB 1LB 1LA 1RZ", "m.tm:1: this names several states"),
+        ("m.tm", "1RB1LB_1LA1RZ\n1RB1LB_1LA1RZ", "m.tm:2: this looks like a second machine"),
         ("m.tm", "; nothing", "no machine"),
         ("m.yaml", YAML.replace("L: B", "L: C"), "m.yaml:8: the state 'C'"),
         ("m.yaml", YAML.replace("[1, 2]", "[1, 0]"), "m.yaml:8: .* not deterministic"),

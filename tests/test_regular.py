@@ -115,6 +115,8 @@ def test_a_thousand_states():
     assert abacist.decide(dyck).program.depth == 2
     assert abacist.decide("(a{1000})*").definable is False
     assert abacist.decide("(ab){500}").depth_upper == 2
+    assert abacist.decide("(a{1,20}b){1,4}").depth_upper == 3
+    assert abacist.decide("(a{1,100}b){1,10}").draft is None
 
 
 def test_automata_of_other_libraries():

@@ -6,29 +6,33 @@
 True
 """
 
-from collections.abc import Iterable
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from abacist.analysis.compare import MACHINE_STEPS, SOLVER_LENGTH, Comparison
-from abacist.errors import AbacistError
-from abacist.logic import Program, parse
-from abacist.logic.automaton import Automaton
-from abacist.problems import Shape, Solution, Task
-from abacist.report.trace import Trace
-from abacist.report.trace import trace as _trace
-from abacist.sources import Source, SourceLike, load
-from abacist.words import Word
-from abacist.workflows.compiling import Compiled, compile
+from abacist.errors import AbacistError as AbacistError
+from abacist.logic import Program as Program
+from abacist.logic import parse as parse
+from abacist.problems import Shape as Shape
+from abacist.problems import Solution as Solution
+from abacist.problems import Task as Task
+from abacist.sources import Source as Source
+from abacist.sources import load as load
 
 if TYPE_CHECKING:
+    from abacist.analysis.compare import Comparison as Comparison
+    from abacist.logic.automaton import Automaton as Automaton
     from abacist.model.numbers import NumberSet as NumberSet
     from abacist.report.sweeps import write_report as write_report
+    from abacist.report.trace import Trace as Trace
     from abacist.workflows.analysing import guess_transcript as guess_transcript
     from abacist.workflows.analysing import protocol as protocol
     from abacist.workflows.analysing import spectrum as spectrum
     from abacist.workflows.analysing import transcripts as transcripts
+    from abacist.workflows.compiling import Compiled as Compiled
+    from abacist.workflows.compiling import compile as compile
     from abacist.workflows.demo import demo as demo
+    from abacist.workflows.inspecting import trace as trace
+    from abacist.workflows.inspecting import verify as verify
     from abacist.workflows.steps import steps_report as steps_report
     from abacist.workflows.study import study as study
     from abacist.workflows.training import train as train
@@ -38,31 +42,26 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 
-_LATE = {
-    "NumberSet": "model.numbers",
-    "write_report": "report.sweeps",
-    "steps_report": "workflows.steps",
-    "train": "workflows.training",
-    "study": "workflows.study",
-    "demo": "workflows.demo",
-    **dict.fromkeys(("circuit", "decide", "decompile"), "workflows.translating"),
-    **dict.fromkeys(("guess_transcript", "protocol", "spectrum", "transcripts"), "workflows.analysing"),
+_MODULES = {
+    "analysis.compare": "Comparison",
+    "logic.automaton": "Automaton",
+    "model.numbers": "NumberSet",
+    "report.sweeps": "write_report",
+    "report.trace": "Trace",
+    "workflows.analysing": "guess_transcript protocol spectrum transcripts",
+    "workflows.compiling": "Compiled compile",
+    "workflows.demo": "demo",
+    "workflows.inspecting": "trace verify",
+    "workflows.steps": "steps_report",
+    "workflows.study": "study",
+    "workflows.training": "train",
+    "workflows.translating": "circuit decide decompile",
 }
-"""Names whose modules take time to import, and are loaded on first use."""
+_LATE = {name: module for module, names in _MODULES.items() for name in names.split()}
+"""These are loaded on first use, so that a command imports only what it needs."""
 
-__all__ = [
-    "AbacistError",
-    "Automaton",
-    "Comparison",
-    "Compiled",
-    "Program",
-    "Shape",
-    "Solution",
-    "Source",
-    "Task",
-    "Trace",
-]
-__all__ += ["compile", "load", "parse", "trace", "verify", *_LATE]
+__all__ = ["AbacistError", "Program", "Shape", "Solution", "Source", "Task", "load", "parse"]
+__all__ += list(_LATE)
 
 
 def __getattr__(name: str) -> Any:
@@ -73,24 +72,3 @@ def __getattr__(name: str) -> Any:
 
 def __dir__() -> list[str]:
     return __all__
-
-
-def verify(
-    a: SourceLike,
-    b: SourceLike,
-    *,
-    seed: int = 0,
-    effort: float = 1.0,
-    max_steps: int = MACHINE_STEPS,
-    length: int = SOLVER_LENGTH,
-    alphabet: str | None = None,
-) -> Comparison:
-    """Compare two sources on their common domain. `effort` scales the number and length of words tried."""
-    from abacist.analysis import proofs
-
-    return proofs.verify(load(a, alphabet), load(b, alphabet), seed, effort, max_steps, length)
-
-
-def trace(source: SourceLike, words: str | Iterable[Word]) -> Trace:
-    """Every named value of `source` by position or by step, on one word or a list of them."""
-    return _trace(load(source), [words] if isinstance(words, str) else list(words))

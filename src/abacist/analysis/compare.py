@@ -18,8 +18,7 @@ from abacist.words import Alphabet, Array, Words
 POSITIONS = 600_000
 """About how many symbols each of the two stages reads, for small sources and an effort of 1."""
 ROUNDS = 24
-MACHINE_STEPS, SOLVER_LENGTH = 100_000, 32
-"""By default, how far machines run and how far z3 searches."""
+MACHINE_STEPS = 100_000
 SAMPLES, SAMPLED_POSITIONS = 4_000, 1_000_000
 SMALL_COST = 1_000
 """Sources that cost more than this get a smaller search, down to a twentieth."""
@@ -182,7 +181,11 @@ class Trial:
         return Comparison("differ", (a.name, b.name), self.described, evidence, text, results, self.words, self.longest)
 
     def outcome(self, verdict: Literal["proved", "tested"], evidence: str) -> Comparison:
-        names = self.sources[0].name, self.sources[1].name
+        names, symbols = (self.sources[0].name, self.sources[1].name), self.domain.alphabet.ids
+        if unshared := [s for source in self.sources for s in source.domain.alphabet.symbols if s not in symbols]:
+            evidence = (
+                f"{evidence.rstrip('.')}. Only one of them reads {shorten(' '.join(unshared))}, so that is left out."
+            )
         return Comparison(verdict, names, self.described, evidence, words=self.words, longest=self.longest)
 
 

@@ -6,6 +6,7 @@ from itertools import chain
 
 import numpy as np
 
+from abacist.errors import AbacistError, shorten
 from abacist.problems.machine import Tape
 from abacist.sources import Source
 from abacist.sources.machine import Generator, Stepper, verdict
@@ -53,28 +54,34 @@ def token_by_token(a: Stepper, b: Stepper, alphabet: Alphabet, batches: Iterator
 
 
 def by_result(a: Source, b: Source, alphabet: Alphabet, batches: Iterator[Array], max_steps: int) -> Finding:
-    """Against anything but a machine, halting without accepting is rejecting. A run that is cut off shows nothing."""
+    """Two machines that just halt must leave one tape. Against anything else, that is rejecting."""
     finding, unfinished, both = Finding(""), 0, isinstance(a, Stepper) and isinstance(b, Stepper)
 
     def results(source: Source, rows: Array) -> list[object]:
         if not isinstance(source, Stepper):
             return list(source.final_values(alphabet.translate(Words.from_rows(rows), source.domain.alphabet)).tolist())
         ends: Iterator[Tape] = (source.follow(row, max_steps) for row in _places(rows, alphabet, source))
-        said = (verdict(tape.state, tape.halted) for tape in ends)
-        return [False if result == "halted" and not both else result for result in said]
+        said = ((verdict(tape.state, tape.halted), tape) for tape in ends)
+        return [result if result != "halted" else both and f"the tape [{tape}]" for result, tape in said]
 
     for rows in batches:
         for word, first, second in zip(rows, results(a, rows), results(b, rows), strict=True):
             if "running" in (first, second):
                 unfinished += 1
             elif first != second:
-                said = f"{a.name} gives {str(first).lower()} and {b.name} gives {str(second).lower()}"
+                said = f"{a.name} gives {_shown(first)} and {b.name} gives {_shown(second)}"
                 return Finding(said, word, finding.words, finding.longest)
             else:
                 finding.words, finding.longest = finding.words + 1, len(word)
+    if not finding.words:
+        raise AbacistError(f"nothing could be compared: on each tape, a machine ran past --max-steps, {max_steps:,}.")
     cut = f", leaving out {unfinished:,} that ran past {max_steps:,} steps" * bool(unfinished)
     finding.evidence = f"the same result on {finding.words:,} tapes of up to {finding.longest} symbols{cut}"
     return finding
+
+
+def _shown(result: object) -> str:
+    return shorten(result) if isinstance(result, str) else str(result).lower()
 
 
 def _places(rows: Array, alphabet: Alphabet, source: Stepper) -> Array:

@@ -9,7 +9,6 @@ from typing import Any
 import click
 
 import abacist
-from abacist.analysis.compare import MACHINE_STEPS, SOLVER_LENGTH
 from abacist.cli.options import alphabet_option, folder_option, json_option
 from abacist.errors import AbacistError
 from abacist.logic.builtins import DESCRIPTIONS
@@ -78,12 +77,12 @@ def compile(source: str, output: Path, as_json: bool, **options: Any) -> None:
 @click.argument("b")
 @click.option("--seed", default=0, help="Chooses the long words.")
 @click.option("--effort", default=1.0, help="Scales the number and length of the words.")
-@click.option("--max-steps", default=MACHINE_STEPS, show_default=True, help="For machines.")
-@click.option("--length", default=SOLVER_LENGTH, show_default=True, help="How far z3 searches.")
+@click.option("--max-steps", type=int, help="Where machines are cut off. By default 100,000.")
+@click.option("--length", type=int, help="How far z3 searches. By default 32.")
 @alphabet_option
 @json_option
 def verify(a: str, b: str, as_json: bool, **options: Any) -> None:
     """Compare two sources. Exits with 1 if they differ."""
-    comparison = abacist.verify(a, b, **options)
+    comparison = abacist.verify(a, b, **{key: value for key, value in options.items() if value is not None})
     print(json.dumps(asdict(comparison)) if as_json else comparison)
     sys.exit(0 if comparison else 1)

@@ -5,7 +5,7 @@ import re
 import sys
 import textwrap
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -13,8 +13,10 @@ import abacist
 from abacist import files
 from abacist.cli.options import alphabet_option, file_option, json_option
 from abacist.errors import AbacistError
-from abacist.logic.decision import Decision
 from abacist.words import read_words
+
+if TYPE_CHECKING:
+    from abacist.logic.decision import Decision
 
 
 @click.command()
@@ -44,6 +46,9 @@ def decide(
             decisions.append(abacist.decide(regex, accept, alphabet=symbols))
         except AbacistError as error:
             raise AbacistError(f"{place}{error}") from None
+        if symbols is None and re.search(r"(?<!\\)(\.|\[\^)", regex):
+            alphabet_used = decisions[-1].automaton.alphabet
+            print(f"note: {place}{regex} is read over {alphabet_used} alone. --alphabet gives more.", file=sys.stderr)
     if output or certificate:  # before anything is printed, so that a closed pipe loses nothing
         _save(decisions[0], output, certificate)
     for decision in decisions:
@@ -52,7 +57,7 @@ def decide(
         print(textwrap.fill(explanation, 100), file=sys.stderr)
 
 
-def _save(decision: Decision, output: Path | None, certificate: Path | None) -> None:
+def _save(decision: "Decision", output: Path | None, certificate: Path | None) -> None:
     from abacist.workflows.translating import save_certificate, save_program
 
     if output and decision.under("last"):

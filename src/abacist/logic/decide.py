@@ -39,6 +39,14 @@ class Mealy:
     def components(self) -> list[list[int]]:
         return components(self.moves)
 
+    @property
+    def height(self) -> int:
+        """The most components on one path."""
+        heights: dict[int, int] = {}
+        for states in reversed(self.components):
+            heights |= dict.fromkeys(states, 1 + max(heights.get(t, 0) for s in states for t in self.moves[s]))
+        return heights[0]
+
     @cached_property
     def commutes(self) -> bool:
         pairs = list(combinations(range(len(self.moves[0])), 2))

@@ -1,5 +1,6 @@
 """The verdict on a regular language, with its evidence. Each part is worked out when it is first asked for."""
 
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -8,7 +9,7 @@ from abacist.logic.automaton import Automaton
 from abacist.logic.decide import Convention, Mealy, least_depth, refine
 from abacist.logic.program import Program
 
-PROOF_BUDGET = 200_000_000
+PATIENCE, PROOF_BUDGET = 12_000, 200_000_000
 
 
 class Decision:
@@ -30,24 +31,28 @@ class Decision:
 
     @cached_property
     def draft(self) -> Program | None:
-        """The program under `last`, before its proof."""
-        from abacist.logic.extract import extract
+        """The program under `last`, before its proof, if there is one that is quick to find."""
+        from abacist.logic.extract import TooSlow, extract
 
-        last = self.under("last")
-        return None if not last else extract(self.automaton, self.machine) if last is self else last.draft
+        if self.accept != "last":
+            return self.under("last").draft
+        with suppress(TooSlow):
+            return extract(self.automaton, self.machine, PATIENCE) if self else None
+        return None
 
     @cached_property
     def program(self) -> Program:
         """The program under `last`, proved equal to the automaton at all lengths."""
+        from abacist.logic.extract import TooSlow, extract
         from abacist.logic.invariants import prove
 
-        if self.draft is None:
-            raise AbacistError(f"{self.name} is not in the logic. {self.under('last').explanation}")
-        if not prove(self.draft, self.automaton, PROOF_BUDGET):
-            raise AbacistError(
-                f"{self.name} is in the logic, but its program of {self.draft.size:,} nodes was too large to prove."
-            )
-        return self.draft
+        if not (last := self.under("last")):
+            raise AbacistError(f"{self.name} is not in the logic. {last.explanation}")
+        with suppress(TooSlow):
+            self.draft = program = self.draft or extract(self.automaton, last.machine, 100 * PATIENCE)
+            if prove(program, self.automaton, PROOF_BUDGET):
+                return program
+        raise AbacistError(f"{self.name} is in the logic, but its program is too large to build and prove.")
 
     @property
     def depth_lower(self) -> int | None:
@@ -56,7 +61,9 @@ class Decision:
 
     @property
     def depth_upper(self) -> int | None:
-        return None if self.draft is None else self.draft.depth
+        """That of the program. Without one, each component on a path costs its rounds and two more levels."""
+        last = self.under("last")
+        return self.draft.depth if self.draft else (last.rounds + 2) * last.machine.height if last else None
 
     @cached_property
     def certificate(self) -> dict[str, Any] | None:

@@ -9,6 +9,7 @@ its *past* be the states that can reach it. There are two kinds of feature:
 A run that has entered a sink is masked at the end, so features need to be right only on the other states.
 """
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
@@ -24,17 +25,24 @@ from abacist.logic.simplify import join, on_empty, simplify, weighted
 from abacist.logic.syntax import FALSE, TRUE, Expr, Formula, Term, count, eq, letter, walk
 from abacist.words import Array
 
-SMALL = 80
-"""With more states than this, a component waits for those before it, which is faster and can be deeper."""
+EAGER = 400_000
+"""Work is counted in states for each region and level. Past this much, a component waits for those before it, which
+is faster and can be deeper."""
 
 
-def extract(automaton: Automaton, machine: Mealy) -> Program:
-    """For a machine under `last` whose refinement succeeds."""
+class TooSlow(Exception):
+    pass
+
+
+def extract(automaton: Automaton, machine: Mealy, patience: float = math.inf) -> Program:
+    """For a machine under `last` whose refinement succeeds. `patience` bounds the states times the levels of waiting."""
     letters = list(map(letter, automaton.alphabet.symbols))
-    sinks = [s for s, row in enumerate(machine.moves) if set(row) == {s} and len(set(machine.outputs[s])) == 1 and s]
-    options = [_Tracker(machine, letters, sink).definitions() for sink in sinks or (None,)]
     if machine.commutes and len(letters) <= 100:
-        options.insert(0, [("accept", _by_counts(machine, letters))])
+        return _finish(automaton, [("accept", _by_counts(machine, letters))])
+    if len(machine.components) > patience / 4:
+        raise TooSlow
+    sinks = [s for s, row in enumerate(machine.moves) if set(row) == {s} and len(set(machine.outputs[s])) == 1 and s]
+    options = [_Tracker(machine, letters, sink).definitions(patience) for sink in sinks or (None,)]
     programs = [_finish(automaton, definitions) for definitions in options]
     return min(programs, key=lambda program: (program.depth, program.size))
 
@@ -93,6 +101,7 @@ class _Tracker:
         self.values = np.empty((16, size))
         """By feature and state: its value, or NaN where it has none."""
         self.regions: list[_Region] = []
+        self.work = 0
         pasts = np.zeros((len(machine.components), size), bool)
         owner = {state: index for index, states in enumerate(machine.components) for state in states}
         for index, states in enumerate(machine.components):
@@ -101,16 +110,20 @@ class _Tracker:
             if states != [sink]:
                 self.regions.append(_Region(pasts[index], np.zeros(size, np.int64), states))
 
-    def definitions(self) -> list[tuple[str, Expr]]:
+    def definitions(self, patience: float) -> list[tuple[str, Expr]]:
         doomed, live = self.live[:, None] & (self.moves == self.sink), self.live[:, None] & (self.moves != self.sink)
         wanted = self.outputs != (self.sink is not None and self.outputs[self.sink, 0])
         settled = not (wanted & doomed).any()  # the edge into the sink gives the sink's output already
         judged = live if settled else live | doomed
         everything, pending = _Region(self.live, np.zeros(len(self.live), np.int64), []), self.regions
+        waited = 0
         while not (
             self.apart(self.blocks, doomed, live) and self.apart(self.blocks, judged & wanted, judged & ~wanted)
         ):
-            pending = self.deepen(pending, [everything] * (len(self.live) <= SMALL or not self.features))
+            eager = self.work + 3 * len(pending) * len(self.live) <= EAGER
+            if (waited := waited + len(self.live) * (not eager)) > patience:
+                raise TooSlow
+            pending = self.deepen(pending, [everything] * (eager or not self.features), eager)
         named = [("left" if isinstance(feature, Formula) else "level", feature) for feature in self.features]
         result = self.event(judged & wanted, judged & ~wanted)
         if self.sink is not None:
@@ -118,16 +131,17 @@ class _Tracker:
             result = join("and", (result, eq(count(fall, "<=" if settled else "<"), 0)))
         return [*named, ("accept", ~result if self.sink is not None and self.outputs[self.sink, 0] else result)]
 
-    def deepen(self, pending: list[_Region], whole: list[_Region]) -> list[_Region]:
+    def deepen(self, pending: list[_Region], whole: list[_Region], eager: bool) -> list[_Region]:
         """Add the features of one more level. Gives the regions that are not finished."""
         unfinished = np.zeros(len(self.live), bool)
         unfinished[[state for region in pending for state in region.own]] = True
         ready, blocked = [], np.zeros(len(self.live), bool)
         for region in pending:
-            if len(self.live) <= SMALL or not blocked[region.own].any():
+            if eager or not blocked[region.own].any():
                 ready.append(region)
             blocked[self.moves[region.own]] = True
         new: list[tuple[Expr, Array]] = []
+        self.work += len(ready) * len(self.live)
         for region in ready + whole:
             blocks, inside = _meet(self.blocks, region.blocks), region.states[:, None] & region.states[self.moves]
             exits = region.states[:, None] & ~region.states[self.moves] & self.live[self.moves]

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from abacist.errors import AbacistError
-from abacist.model import decoder
 from abacist.model.arrays import ArrayBackend
 from abacist.model.floating import FloatBackend
 from abacist.model.forward import Reader
@@ -64,9 +63,8 @@ class Engine:
         """From tokens of shape (words, positions) to outputs of shape (words, positions, outputs)."""
         network = self.model.network
         words, length = tokens.shape
-        if length >= LONG and decoder.suits(self.model):
-            with suppress(decoder.Unsuited):
-                return self.finite(np.stack([decoder.Decoder(network, length).read(row) for row in tokens]))
+        if length >= LONG and (decoded := self._decoded(tokens)) is not None:
+            return self.finite(decoded)
         reader = Reader(self.ops, network)
         outputs = np.empty((network.readout.bias.size, words, length), self.ops.dtype)
         step = max(1, self._piece // max(1, words))
@@ -113,6 +111,14 @@ class Engine:
         if not np.isfinite(outputs).all():
             raise AbacistError(f"the model overflows {self.model.arithmetic} on this input, so it has no answer.")
         return outputs
+
+    def _decoded(self, tokens: Array) -> Array | None:
+        from abacist.model import decoder
+
+        if decoder.suits(self.model):
+            with suppress(decoder.Unsuited):
+                return np.stack([decoder.Decoder(self.model.network, len(row)).read(row) for row in tokens])
+        return None
 
     def _groups(self, words: Words) -> Iterator[tuple[Array, Array]]:
         """Starts and sizes of words of like length, in groups of about one piece."""

@@ -32,16 +32,22 @@ def read_machine(text: str, origin: str, extra_symbols: Sequence[str] = ()) -> M
     """`extra_symbols` may be on the tape, though only a wildcard speaks of them."""
     if len(text) > MAX_CHARACTERS:
         raise AbacistError(f"{origin} is longer than {MAX_CHARACTERS:,} characters, which is the limit.")
+    text = re.sub(r"^\s*https?://bbchallenge\.org/([\w-]+)\S*", r"\1", text)
     text, rules = normalise(text), _Rules(origin, extra_symbols)
     if origin.lower().endswith((".yaml", ".yml")) or _YAML.search(re.sub(r"(?m)^\s*;.*", "", text)):
         return _Yaml(rules).read(text)
     stripped = enumerate((line.partition(";")[0].strip() for line in text.split("\n")), 1)
-    lines = [(number, line) for number, line in stripped if line and not line.startswith(("#", "//"))]
+    lines = [(number, line) for number, line in stripped if line and not _is_comment(line)]
     if not lines:
         rules.fail(1, "there is no machine here. One looks like 1RB1LB_1LA1RZ.")
     if (_COMPACT.match(lines[0][1]) or len(lines[0][1].split()) == 1) and not _QUINTUPLE.match(lines[0][1]):
         return _compact(lines, rules)
     return _morphett(lines, re.search(r"\$INITIAL_TAPE:(.*)", text), rules)
+
+
+def _is_comment(line: str) -> bool:
+    """In Morphett text, a state may start with #."""
+    return line.startswith(("#", "//")) and not (_QUINTUPLE.fullmatch(line) and line.split()[0] not in ("#", "//"))
 
 
 class _Rules:
@@ -86,7 +92,13 @@ class _Rules:
 
 def _compact(lines: list[tuple[int, str]], rules: _Rules) -> Machine:
     """bbchallenge: a row for each state from A, with three characters for each symbol from 0."""
+    for number in [number for number, line in lines if "_" in line.strip("_")][1:]:
+        rules.fail(number, "this looks like a second machine, and a file holds one.")
+    if len(lines) == 1 and "_" not in lines[0][1]:  # the older notation, with wider gaps between states
+        lines = [(lines[0][0], part) for part in re.split(r"\s\s+|\t", lines[0][1])]
     rows = [(number, row) for number, line in lines for row in "".join(line.upper().split()).split("_") if row]
+    if len(rows) == 1 and len({*rows[0][1][2::3]} - {"A", "-"}) > 1:
+        rules.fail(rows[0][0], "this names several states, but has the rules of only one. Put _ between the states.")
     if not 0 < len(rows) <= 25:
         rules.fail(lines[-1][0], "this format has room for 1 to 25 states.")
     size = max(1, len(rows[0][1]) // 3)
@@ -173,8 +185,8 @@ class _Yaml:
         table, synonyms = self.mapping(top["table"], "the table"), self.mapping(top.get("synonyms"), "synonyms")
         for state, node in table.items():
             for key, action in self.pairs(node, f"state {shorten(state)}"):
-                write, move, following = self.action(action, synonyms, table)
-                for symbol in self.symbols(key):
+                symbols, (write, move, following) = self.symbols(key), self.action(action, synonyms, table)
+                for symbol in symbols:
                     self.rules.add(self.line(key), state, symbol, Transition(write or symbol, move, following or state))
         if (start := self.text(top["start state"])) not in table:
             self.fail(top["start state"], f"the start state {shorten(start)!r} is not in the table.")
@@ -208,6 +220,8 @@ class _Yaml:
     def symbols(self, key: Any) -> list[str]:
         if key.id == "sequence":
             return list(map(self.text, key.value))
+        if self.text(key) == "<<":
+            self.fail(key, "YAML's merge key is not supported. Write the rules out, or use synonyms.")
         return [","] if self.text(key) == "," else [part.strip() or part for part in self.text(key).split(",")]
 
     def compose(self, text: str) -> Any:

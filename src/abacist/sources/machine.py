@@ -1,7 +1,7 @@
 """Turing machines, and models that run them. Either is a stream of tokens, and the tape is read off those."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -13,7 +13,7 @@ from abacist.model.network import Tokens
 from abacist.problems.machine import Legend, Machine, Tape
 from abacist.sources.base import Domain, Source
 from abacist.sources.transformer import Transformer
-from abacist.words import Alphabet, Array, Word, Words
+from abacist.words import Alphabet, Array, Word, WordError, Words
 
 MAX_STEPS = 1_000_000
 """The default, which takes a moment."""
@@ -101,6 +101,12 @@ class MachineSource(Stepper):
 
     def tokens(self, word: Array, limit: int) -> Iterator[Array]:
         return self.machine.tokens(word, limit)
+
+    def encode(self, words: Iterable[Word]) -> Words:
+        try:
+            return super().encode(words)
+        except WordError as error:
+            raise WordError(error.index, f"{error} (--alphabet adds symbols for wildcards)") from None
 
     def info(self) -> dict[str, Any]:
         return {

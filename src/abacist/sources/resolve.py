@@ -9,15 +9,11 @@ from abacist.errors import AbacistError, shorten
 from abacist.logic import Expr, Program, parse
 from abacist.logic.automaton import Automaton
 from abacist.logic.builtins import DESCRIPTIONS, builtin
-from abacist.logic.circuit import read_circuit
 from abacist.model.model import Model
 from abacist.problems import Task
-from abacist.problems.machine_files import is_machine, read_machine
 from abacist.sources.base import Source
-from abacist.sources.circuit import CircuitSource
 from abacist.sources.machine import Generator, MachineSource
 from abacist.sources.program import ProgramSource
-from abacist.sources.regular import Regular
 from abacist.sources.solver import Solver
 from abacist.sources.task import EXAMPLES, TaskSource, named_task
 from abacist.sources.transformer import Recogniser, Transformer
@@ -44,14 +40,14 @@ def load(source: SourceLike, alphabet: str | None = None) -> Source:
         case Expr():
             return ProgramSource(Program.of(source))
         case Automaton():
-            return Regular(source, "the automaton")
+            return _regular(source, "the automaton")
         case _ if all(hasattr(source, name) for name in _DFA):  # as automata-lib has it
             transitions, start, accepting, symbols = (getattr(source, name) for name in _DFA)
             return load(Automaton.of(transitions, start, accepting, sorted(symbols)))
         case str() if source.startswith("re:"):
             from abacist.logic.regex import from_regex
 
-            return Regular(
+            return _regular(
                 from_regex(source.removeprefix("re:"), Alphabet(extra) if extra else None), shorten(source, 60)
             )
         case Task():
@@ -74,11 +70,28 @@ def load(source: SourceLike, alphabet: str | None = None) -> Source:
     raise AbacistError(f"a source is a name, a path, a program or a model, not {shorten(repr(source))}.")
 
 
+def _regular(automaton: Automaton, name: str) -> Source:
+    from abacist.sources.regular import Regular
+
+    return Regular(automaton, name)
+
+
+def _circuit(text: str, name: str) -> Source:
+    from abacist.logic.circuit import read_circuit
+    from abacist.sources.circuit import CircuitSource
+
+    return CircuitSource(read_circuit(text, name), name)
+
+
 def _machine(text: str, origin: str, name: str, extra: tuple[str, ...]) -> Source:
+    from abacist.problems.machine_files import read_machine
+
     return MachineSource(read_machine(text, origin, extra), name)
 
 
 def _from_path(name: str, extra: tuple[str, ...]) -> Source:
+    from abacist.problems.machine_files import is_machine
+
     if os.path.isdir(name):  # noqa: PTH112 (Path.is_dir raises on text too long for a file name)
         return _from_folder(Path(name))
     if os.path.exists(name):  # noqa: PTH110
@@ -86,7 +99,7 @@ def _from_path(name: str, extra: tuple[str, ...]) -> Source:
             raise AbacistError(f"{name} is part of a model. Name its folder: {Path(name).parent}")
         text = files.read_text(Path(name))
         if name.lower().endswith(".json") or text.lstrip().startswith("{"):
-            return CircuitSource(read_circuit(text, name), name)
+            return _circuit(text, name)
         return _machine(text, name, name, extra) if is_machine(text, name) else ProgramSource(parse(text, name), name)
     from difflib import get_close_matches
 

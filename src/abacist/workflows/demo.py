@@ -107,7 +107,7 @@ def _life(folder: Path) -> list[Section]:
 
 
 def _decompiled(folder: Path) -> list[Section]:
-    trained = train("decompile-demo", folder / "rounded", {"task.source": "majority", "seed": [0, 1]})
+    trained = train("decompile-demo", folder / "rounded", {"task.source": "majority"})
     run = chosen(record for record in Sweep(trained.folder).records() if record.result)
     program = decompile(trained.folder / "runs" / run.name / "model", folder / "trained.cr").program
     length, word = depth.wrong_word(run)
