@@ -63,8 +63,8 @@ def deciding(options):
 
 
 def large_programs():
-    for width in (16, 64, 128):
-        settings = ModelSettings(2, width, 1, 2 * width, "none", "none", key_width=1, value_width=2)
+    for width in (32, 48, 64):
+        settings = ModelSettings(2, width, 1, 2 * width, "none", "none", key_width=1, value_width=3)
         network = Initialiser(settings, np.random.default_rng(0)).network(3, 1, 0, "none")
         interface = {"kind": "recogniser", "symbols": ["a", "b"], "open": False, "promises": [], "program": None}
         network.readout.bias[:] = -np.median(

@@ -198,18 +198,25 @@ def hard_model(seed, upward=True):
     heads = Head(2, 2, choice="rightmost"), Head(2, 1, choice="average"), Head(1, 1)
     attention = Attention(heads, affine(5, 3), affine(5, 3), affine(4, 3), affine(3, 4))
     attention.query.weight[4] = attention.query.bias[4] = 0
+    if seed == 5:  # the first head's keys lie on a parabola, and it fetches the position
+        attention.key.weight[:2], attention.value.weight[:2] = [[2, 0, 0], [1, -1, 0]], [[1, 0, 0], [3, 1, 0]]
     if upward:
         attention.query.weight[[1, 3]], attention.query.bias[[1, 3]] = 0, 1
     network = random_network(rng, lambda shape: rng.integers(-3, 4, shape) * 1.0)
     positions = [None, Table(rng.integers(-3, 4, (400, 3)) * 1.0), Polynomial(rng.integers(-1, 2, (2, 3)) * 1.0)][
         seed % 3
     ]
+    if seed == 5:
+        network.embedding[:, :2], positions = 0, Polynomial(np.eye(2, 3))
+        attention.query.weight[0] = 0.25, 0, 1
     readout, block = Affine(rng.normal(size=(4, 3)), rng.normal(size=4)), Block(attention, (affine(4, 3), affine(3, 4)))
     network = replace(network, blocks=(block,), readout=readout, positions=positions, thinking=Thinking(Tokens(), 300))
     return Model(network, Floating("float64"), {})
 
 
-@pytest.mark.parametrize(("seed", "unrolled", "upward"), [(0, 600, True), (1, 0, True), (2, 600, True), (3, 0, False)])
+@pytest.mark.parametrize(
+    ("seed", "unrolled", "upward"), [(0, 600, True), (1, 0, True), (2, 600, True), (3, 0, False), (5, 0, True)]
+)
 def test_the_decoder_matches_plain_attention(seed, unrolled, upward, monkeypatch):
     monkeypatch.setattr(decoder, "UNROLLED", unrolled)
     model, tokens = hard_model(seed, upward), np.random.default_rng(seed).integers(4, size=200)
@@ -218,7 +225,7 @@ def test_the_decoder_matches_plain_attention(seed, unrolled, upward, monkeypatch
     plain = np.hstack(list(generation.plain(running, tokens[None, :5], -1, 100)))[0]
     assert decoder.suits(model)
     if upward:
-        np.testing.assert_allclose(decoder.Decoder(model.network, 200).read(tokens), expected, 1e-9, 1e-7)
+        np.testing.assert_allclose(decoder.Decoder(model.network).read(tokens), expected, 1e-9, 1e-7)
     for module, name, value in ((engine, "LONG", 10), (generation, "PLAIN", 7), (generation, "CHUNK", 30)):
         monkeypatch.setattr(module, name, value)
     np.testing.assert_allclose(running.outputs(tokens[None])[0], expected, 1e-9, 1e-7)

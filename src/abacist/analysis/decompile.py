@@ -18,7 +18,7 @@ from abacist.analysis.quantities import Grid, Quantity, Variable, extent, jointl
 from abacist.errors import AbacistError
 from abacist.logic.program import MAX_NODES, Program
 from abacist.logic.simplify import join, on_empty, simplify, weighted
-from abacist.logic.syntax import TRUE, Formula, Term, constant, count, guarded, letter, position_mod, where
+from abacist.logic.syntax import TRUE, Expr, Formula, Term, constant, count, guarded, letter, position_mod, where
 from abacist.model.forward import Cache, run_block
 from abacist.model.model import Model, Rounded
 from abacist.model.network import Affine, Attention, Norm, Periodic
@@ -243,7 +243,10 @@ def decompile(source: Source, limit: int = MAX_SIZE) -> Program:
     for quantity in ops.fetched:  # from the first layer on, so that no formula is built by deep recursion
         _ = quantity.low == quantity.high or quantity.quotient
     declared = None if alphabet.open else alphabet
-    result = simplify(Program((("result", output.at_least(1)),), declared)).result
+    result: Expr = (
+        Grid(output.table.variables, output.table.values > 0).formula() if output.table else output.at_least(1)
+    )
+    result = simplify(Program((("result", result),), declared)).result
     program = simplify(Program((("result", on_empty(result, alphabet, output.start > 0)),), declared))
     # Words are split by the symbols that a program mentions, so it must go on mentioning those of the model.
     unused = [letter(symbol) for symbol in alphabet.symbols if symbol not in program.alphabet.ids]

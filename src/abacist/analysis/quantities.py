@@ -19,6 +19,8 @@ from abacist.words import Array
 
 CELLS = 1 << 14
 """The largest table."""
+DIAGRAM = 1 << 12
+"""The largest table that is written out as cases. Past that, arithmetic is shorter."""
 
 _ORDER = count()
 
@@ -117,7 +119,7 @@ class Quantity:
         if not self.low < value <= self.high:
             return TRUE if value <= self.low else FALSE
         if value not in self.tests:
-            if self.table:
+            if self.table and (self.table.values.size <= DIAGRAM or not (self.inputs or self.ratio)):
                 self.tests[value] = Grid(self.table.variables, self.table.values >= value).formula()
             elif self.ratio:
                 self.tests[value] = self.quotient[0] >= value * self.quotient[1]

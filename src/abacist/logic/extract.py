@@ -35,7 +35,7 @@ class TooSlow(Exception):
 
 
 def extract(automaton: Automaton, machine: Mealy, patience: float = math.inf) -> Program:
-    """For a machine under `last` whose refinement succeeds. `patience` bounds the states times the levels of waiting."""
+    """For a machine under `last` whose refinement succeeds. `patience` bounds states times levels of waiting."""
     letters = list(map(letter, automaton.alphabet.symbols))
     if machine.commutes and len(letters) <= 100:
         return _finish(automaton, [("accept", _by_counts(machine, letters))])

@@ -45,6 +45,8 @@ def simplify(program: Program) -> Program:
     used = set(program.nodes)
     named = [(name, simplifier.result(value)) for name, value in program.definitions if value in used]
     needed = set(syntax.walk([named[-1][1]]))
+    if len(needed) > max(1_000, program.size):  # opening up many shared sums can cost more than it saves
+        return program
     kept = [(name, value) for name, value in named[:-1] if value in needed and value.args]
     return Program((*kept, named[-1]), program.declared)
 

@@ -6,6 +6,7 @@ becomes a running sum, and a hard head with two-dimensional keys a hull. All of 
 
 import hashlib
 import importlib.util
+import math
 import os
 import re
 import sys
@@ -13,6 +14,7 @@ import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -53,14 +55,12 @@ class Unsuited(Exception):
 
 
 class Decoder:
-    def __init__(self, network: Network[Array], positions: int) -> None:
-        """Room for `positions` tokens. Memory that a hull never reaches is never touched."""
+    def __init__(self, network: Network[Array]) -> None:
         writer = _Writer(network)
         self.kernel, self.position, self.outputs = _load(writer.source), 0, network.readout.bias.size
-        self.table = len(network.positions.rows) if isinstance(network.positions, Table) else positions
+        self.table = len(network.positions.rows) if isinstance(network.positions, Table) else math.inf
         self.state = [np.concatenate(writer.reals), np.concatenate(writer.indices), np.zeros(writer.registers)]
-        hulls = ((np.empty((2 * positions + 1, width)), np.full(3, positions)) for width in writer.hulls)
-        self.state += [part for hull in hulls for part in hull]
+        self.hulls = [(np.empty((0, width)), np.zeros(3, np.int64)) for width in writer.hulls]
 
     def read(self, tokens: Array) -> Array:
         """The outputs at each of these tokens."""
@@ -77,11 +77,23 @@ class Decoder:
     def _run(self, tokens: Array, outputs: Array, stop: int) -> int:
         if self.position + len(tokens) - 1 > self.table:
             raise Unsuited
-        done: int = self.kernel(tokens, self.position, stop, outputs, *self.state)
+        self.hulls = [_with_room(*hull, len(tokens)) for hull in self.hulls]
+        done: int = self.kernel(tokens, self.position, stop, outputs, *self.state, *chain(*self.hulls))
         if done < 0:
             raise Unsuited
         self.position += done
         return done
+
+
+def _with_room(points: Array, marks: Array, rows: int) -> tuple[Array, Array]:
+    """The hull, with at least this many free rows at each end."""
+    low, high = marks[:2]
+    if rows <= low and high + rows <= len(points):
+        return points, marks
+    spare = 2 * rows + high - low
+    larger = np.empty((high - low + 2 * spare, points.shape[1]))
+    larger[spare : spare + high - low] = points[low:high]
+    return larger, marks + spare - low
 
 
 @dataclass(frozen=True)
@@ -100,6 +112,9 @@ class _Writer:
         self.after: list[str] = []
         self.reals, self.indices = [np.zeros(0)], [np.zeros(0, np.int64)]
         self.vectors, self.registers, self.hulls = 0, 0, list[int]()
+        self.powers: Array | None = None
+        self.touched = np.zeros(network.embedding.shape[1], bool)
+        """The directions that hold more than the position."""
         ops: Any = self
         stream = self.embed(network)
         for block in network.blocks:
@@ -129,7 +144,8 @@ class _Writer:
         ]
         text = "".join(f"    {line}\n" for line in [*lines, "return step + 1"])
         return (
-            "from math import inf\nfrom abacist.model.hull import best, insert, kernel\n\n@kernel\n"
+            "from math import inf\nfrom numpy import floor\nfrom abacist.model.hull import best, insert, "
+            "kernel\n\n@kernel\n"
             f"def run(tokens, position, stop, outputs, reals, indices, registers{hulls}):\n"
             + (
                 re.sub(r"\b(v\d+)\[([\d +]+)\]", lambda m: f"{m[1]}_{sum(map(int, m[2].split('+')))}", text)
@@ -151,6 +167,8 @@ class _Writer:
             powers = self.vector(len(encoding.rows))
             self.body += [f"{powers.name}[{k}] = {' * '.join(['float(t)'] * (k + 1))}" for k in range(powers.size)]
             self.add(stream, Affine(encoding.rows.T, np.zeros(width)), powers)
+            self.powers = encoding.rows if powers.size == 2 else None
+        self.touched = np.asarray(tokens.any(axis=0))
         return stream
 
     def linear(self, affine: Affine[Array], x: _Vector) -> _Vector:
@@ -174,6 +192,7 @@ class _Writer:
 
     def add(self, stream: _Vector, affine: Affine[Array], x: _Vector) -> _Vector:
         written = affine.weight.any(axis=1) | (affine.bias != 0)
+        self.touched = self.touched | written
         self.each(stream.size, f"{stream.name}[@] += {self.linear(affine, x).name}[@]", only=written)
         return stream
 
@@ -193,14 +212,42 @@ class _Writer:
                 self.each(size, f"registers[{(sums := self.reserve(size))} + @] += {value}")
                 self.each(size, f"{result} = registers[{sums} + @] / (t + 1)")
                 continue
+            query = f"{q}[{keys.start}]", f"{q}[{keys.start + 1}]"
+            key, held = self.polynomials(attention.key, keys), self.polynomials(attention.value, values)
+            if head.choice == "rightmost" and key and held and key[0][2] == 0 > key[1][2]:
+                self.climb(query, key, held, result)
+                continue
             parts = ((attention.key, keys), (attention.value, values))
             alike = head.choice, *(part[rows].tobytes() for m, rows in parts for part in (m.weight, m.bias))
             if alike not in cache:  # heads with the same keys and values share a hull
                 cache[alike] = len(self.hulls)
                 self.hulls.append(3 + size)
                 self.store(cache[alike], f"{k}[{keys.start}], {k}[{keys.start + 1}]", size, value, head.choice)
-            self.fetch(cache[alike], f"{q}[{keys.start}]", f"{q}[{keys.start + 1}]", size, result, head.choice)
+            self.fetch(cache[alike], *query, size, result, head.choice)
         return results
+
+    def polynomials(self, affine: Affine[Array], rows: slice) -> list[list[float]] | None:
+        """The factors of 1, t and t^2 for each row, if those rows read nothing but the position."""
+        if self.powers is None or affine.weight[rows][:, self.touched].any():
+            return None
+        factors: list[list[float]] = np.column_stack((affine.bias[rows], affine.weight[rows] @ self.powers.T)).tolist()
+        return factors
+
+    def climb(self, query: tuple[str, str], key: list[list[float]], values: list[list[float]], result: str) -> None:
+        """Keys on a parabola are their own hull, so nothing is stored: the best is next to the vertex of the scores."""
+
+        def at(factors: list[float], j: str) -> str:
+            return "(" + " + ".join([f"{c!r}{f' * {j}' * k}" for k, c in enumerate(factors) if c] or ["0.0"]) + ")"
+
+        (a, b), (x, y) = query, key
+        score = {j: f"{a} * {at(x, j)} + {b} * {at(y, j)}" for j in ("j", "k")}
+        self.body += [
+            f"if not {b} > 0: return -1",
+            f"j = floor(min(max(({a} * {x[1]!r} + {b} * {y[1]!r}) / ({b} * {-2 * y[2]!r}), 0.0), float(t)))",
+            "k = min(j + 1, float(t))",
+            f"j = k if {score['k']} >= {score['j']} else j",
+            *(f"{result.replace('@', str(index))} = {at(factors, 'j')}" for index, factors in enumerate(values)),
+        ]
 
     def store(self, hull: int, key: str, size: int, value: str, choice: str) -> None:
         row, summed = f"points{hull}[row, ", choice == "average"

@@ -117,7 +117,7 @@ class Engine:
 
         if decoder.suits(self.model):
             with suppress(decoder.Unsuited):
-                return np.stack([decoder.Decoder(self.model.network, len(row)).read(row) for row in tokens])
+                return np.stack([decoder.Decoder(self.model.network).read(row) for row in tokens])
         return None
 
     def _groups(self, words: Words) -> Iterator[tuple[Array, Array]]:

@@ -56,7 +56,7 @@ def _one_plain(engine: Engine, known: Array, stop: int, limit: int) -> Iterator[
 
 
 def _compiled(engine: Engine, known: Array, stop: int, limit: int) -> Iterator[Array]:
-    running, last = decoder.Decoder(engine.model.network, len(known) + limit), int(known[-1])
+    running, last = decoder.Decoder(engine.model.network), int(known[-1])
     for start in range(0, len(known) - 1, LONG):
         running.read(known[:-1][start : start + LONG])
     for made in range(0, limit, CHUNK):
