@@ -15,7 +15,7 @@ from timing import ABACIST, best, call, peak_megabytes, row
 import abacist
 from abacist.training.workers import ENVIRONMENT
 
-FULL = {"seed": 0, "thinking.bottleneck": 64}
+SCHEDULES = range(600, 3000, 100)
 
 
 def train(preset, folder, values, *options):
@@ -27,11 +27,11 @@ def train(preset, folder, values, *options):
 
 def life(scratch):
     """Each side gets longer schedules until one reaches 99%, and only that run is counted."""
-    for steps in range(600, 3000, 200):
-        whole, ours = train("life-6", scratch / f"life{steps}", FULL | {"train.steps": steps})
+    for steps in SCHEDULES:
+        whole, ours = train("life-quick", scratch / f"life{steps}", {"train.steps": steps})
         if ours["accuracy"] >= 0.99:
             break
-    for their_steps in range(800, 3000, 200):
+    for their_steps in SCHEDULES:
         began = time.perf_counter()
         theirs, accuracy = map(
             float, call(sys.executable, Path(__file__).with_name("muon_recipe.py"), their_steps).split()
@@ -50,7 +50,13 @@ def rollouts(solver):
     network, channel = solver.model.network, solver.model.network.thinking.channel
     sizes = {"n_embd": solver.model.width, "n_inner": network.blocks[0].feedforward[0].bias.size}
     config = transformers.GPT2Config(
-        len(network.embedding), n_layer=1, n_head=2, activation_function="relu", bos_token_id=0, eos_token_id=0, **sizes
+        vocab_size=len(network.embedding),
+        n_layer=1,
+        n_head=2,
+        activation_function="relu",
+        bos_token_id=0,
+        eos_token_id=0,
+        **sizes,
     )
     stock = transformers.GPT2Model(config).eval()
     maps = [torch.nn.Linear(*m.weight.shape[::-1]) for m in channel.encoder + channel.decoder + channel.bottleneck]

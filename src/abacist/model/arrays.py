@@ -224,7 +224,11 @@ def _extend(cache: Cache, name: str, seen: int, new: Array) -> Array:
     store: Array = cache.setdefault(name, new)
     size = seen + new.shape[2]
     if size > store.shape[2]:
-        cache[name] = np.empty((*new.shape[:2], size + size // 2), new.dtype)
+        features, words, room = *new.shape[:2], size + size // 2
+        if new.dtype.kind == "f" and words > room:  # NumPy's inner loop follows memory, and should be the longer axis
+            cache[name] = np.empty((features, room, words), new.dtype).transpose(0, 2, 1)
+        else:
+            cache[name] = np.empty((features, words, room), new.dtype)
         cache[name][..., :seen] = store[..., :seen]
         store = cache[name]
     if seen:

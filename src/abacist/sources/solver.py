@@ -21,7 +21,7 @@ from abacist.words import Array, Word
 T = TypeVar("T")
 V = TypeVar("V")
 
-_BATCH_VALUES = 1 << 20
+_BATCH_VALUES = 1 << 19
 """About how many numbers the residual stream of one batch holds."""
 
 
@@ -127,5 +127,5 @@ def in_batches(model: Model, layout: Layout, count: int, most: float = math.inf)
     """Batches small enough to stay in the cache."""
     positions = len(layout.prompt) + (model.network.thinking.steps if model.network.thinking else 0)
     fitting = _BATCH_VALUES / (positions * model.width)
-    size = max(1, int(min(most, max(fitting, min(16, 8 * fitting)))))
+    size = max(1, int(min(most, max(fitting, min(16, 16 * fitting)))))
     return (slice(start, start + size) for start in range(0, count, size))
