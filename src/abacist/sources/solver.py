@@ -1,6 +1,5 @@
 """A model that reads a prompt, perhaps thinks, and then answers."""
 
-import math
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any, TypeVar
@@ -60,7 +59,7 @@ class Solver(Transformer, WholeWords):
             with np.errstate(over="ignore", invalid="ignore"):
                 return work(self.layout.tokens(rows[part]))
 
-        parts = list(in_batches(self.model, self.layout, len(rows), -(-len(rows) // threads)))
+        parts = list(in_batches(self.model, self.layout, len(rows), threads))
         if min(threads, len(parts)) == 1:
             return list(map(batch, parts))
         from concurrent.futures import ThreadPoolExecutor
@@ -123,9 +122,9 @@ def ponder(
     return reader, think(reader, reader.read(tokens, skip=tokens.shape[1] - 1), note)
 
 
-def in_batches(model: Model, layout: Layout, count: int, most: float = math.inf) -> Iterator[slice]:
-    """Batches small enough to stay in the cache."""
+def in_batches(model: Model, layout: Layout, count: int, threads: int = 1) -> Iterator[slice]:
+    """Batches small enough to stay in the cache. Threads get larger ones, since only kernels run side by side."""
     positions = len(layout.prompt) + (model.network.thinking.steps if model.network.thinking else 0)
-    fitting = _BATCH_VALUES / (positions * model.width)
-    size = max(1, int(min(most, max(fitting, min(16, 16 * fitting)))))
+    fitting = _BATCH_VALUES * (8 if threads > 1 else 1) / (positions * model.width)
+    size = max(1, int(min(-(-count // threads), max(fitting, min(16, 4 * fitting)))))
     return (slice(start, start + size) for start in range(0, count, size))
