@@ -16,7 +16,7 @@ def spectrum_section(spectrum: Spectrum) -> Section:
             axes.xaxis.get_major_locator().set_params(integer=True)
     text = (
         f"At length {spectrum.length}, flipping one symbol changes the answer at {spectrum.average_sensitivity:.3g} "
-        "positions of a random word, on average. At constant precision, token thought needs about that many "
+        "positions of a random word, on average. At constant precision, token thought needs at least that many "
         "steps, up to "
         "logarithmic factors."
     )

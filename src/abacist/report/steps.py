@@ -43,6 +43,7 @@ def steps_section(
             axes.plot(xs, shape * 0.7 * (token / shape).min(), "--", color=GREY, label=f"{bound[0]}, asymptotic")
         axes.set(xscale="log", xlabel=axis, ylabel="steps")
         axes.set_yscale("symlog", base=2, linthresh=1)
+        axes.set_ylim(0.7 * min(measure.steps for measure in measures), 1.5 * max(m.steps for m in measures))
         axes.set_xticks(xs, xs)
         axes.minorticks_off()
         axes.yaxis.set_major_formatter("{x:g}")

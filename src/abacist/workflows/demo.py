@@ -14,6 +14,7 @@ from abacist.report.trace import trace
 from abacist.sources import load
 from abacist.training.sweep import Sweep
 from abacist.workflows.compiling import CompiledMachine, compile
+from abacist.workflows.inspecting import verify
 from abacist.workflows.steps import parity_sections
 from abacist.workflows.training import train
 from abacist.workflows.translating import decompile
@@ -38,10 +39,12 @@ def demo(output: str | PathLike[str], say: Callable[[str], None] = print) -> Pat
 def _dyck(folder: Path) -> list[Section]:
     model, words = compile("dyck1", folder / "dyck1"), ["(())", "()()", "(()", "())("]
     answers = ", ".join(f"{word} is {str(model.accepts(word)).lower()}" for word in words)
+    check = verify(model, "dyck1")
     text = (
-        f"Dyck-1 compiles to {model.model.layers} layers and {model.model.parameters} parameters. Checked against its "
-        f"program, it is {model.info()['check']} From the weights: {answers}. The table shows each residual "
-        "direction on ())(."
+        f"Dyck-1 compiles to {model.model.layers} layers and {model.model.parameters} parameters. That they "
+        "compute it is "
+        f"{check.verdict}: {check.evidence}. From the weights: {answers}. The table shows each residual direction "
+        "on ())(."
     )
     return [
         Section(
@@ -99,7 +102,7 @@ def _life(folder: Path) -> list[Section]:
     sweep = Sweep(train("life-6", folder / "life", {"seed": 0, bottleneck.WIDTH: [0, 4, 18, 27, 36, 64]}).folder)
     (section,) = bottleneck.sections([sweep])
     scores = ", ".join(
-        f"{run.metrics['accuracy']:.0%} at {run.config[bottleneck.WIDTH]}" for run in sweep.records() if run.result
+        f"{run.metrics['accuracy']:.1%} at {run.config[bottleneck.WIDTH]}" for run in sweep.records() if run.result
     )
     text = f"Counting live cells after ten steps of Life on 36 cells, by the width of the bottleneck: {scores}."
     found = Section("A narrow thought cannot carry a board", [text, *section.paragraphs], section.plots, section.tables)

@@ -23,6 +23,7 @@ from abacist.training.lesson import prepare
 from abacist.training.sweep import Sweep
 from abacist.workflows.analysing import spectrum
 from abacist.workflows.compiling import compile
+from abacist.workflows.inspecting import verify
 from abacist.workflows.training import train
 from abacist.workflows.translating import circuit, save_certificate, save_program
 
@@ -133,12 +134,11 @@ class _Study:
             f"{plural(facts['parameters'], 'parameter')} "
             f"recognises this language exactly, at every length{given}."
         ]
-        rows = [[key, f"{facts[key]}"] for key in ("layers", "width", "parameters", "arithmetic", "check")]
-        return Section(
-            title,
-            ["Its weights are right by construction, and are saved in model/."],
-            tables=[Table(["", "value"], rows)],
+        check = verify(built, self.source)
+        text = (
+            f"It has width {facts['width']}, computes in the arithmetic {facts['arithmetic']}, and is saved in model/."
         )
+        return Section(title, [text, f"Compared with the source, it is {check.verdict}: {check.evidence}"])
 
     def circuits(self, title: str) -> Section:
         facts = [circuit(self.program, length).circuit.facts() for length in (16, 64, 256)]
@@ -167,7 +167,7 @@ class _Study:
         best = {layers: chosen(runs) for layers, runs in grouped(done, lambda r: r.config["model.layers"]).items()}
         longest = bins(done)[-1]
         scores = (
-            f"with {plural(layers, 'layer')}, {run.metrics['accuracy']:.0%} and {run.metrics[BIN + longest]:.0%}"
+            f"with {plural(layers, 'layer')}, {run.metrics['accuracy']:.1%} and {run.metrics[BIN + longest]:.1%}"
             for layers, run in best.items()
         )
         self.lead.append(
