@@ -1,5 +1,7 @@
 import json
 import random
+import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -119,3 +121,23 @@ def test_an_edited_config_is_never_replaced(saved):
 def test_a_stock_checkpoint_saves_as_one(tmp_path):
     abacist.compile("majority", format="hf", check=False).save(tmp_path)
     assert json.loads((tmp_path / "config.json").read_text())["model_type"] == "llama"
+
+
+@pytest.mark.parametrize(
+    ("name", "source"),
+    [
+        ("program", 'cr:#import pred\nx = #(pos % 2 == 0 && #[pred] "a" > 0) > #"b"'),
+        ("parity", "parity:4"),
+        ("machine", "tm:1RB1LB_1LA1RZ"),
+    ],
+)
+def test_models_of_format_1_still_open(name, source):
+    assert abacist.verify(Path(__file__).with_name("format-1") / name, source, effort=0.1)
+
+
+def test_a_sweep_of_format_1_still_opens_and_counts_as_finished(tmp_path):
+    folder = shutil.copytree(Path(__file__).with_name("format-1") / "sweep", tmp_path / "sweep")
+    (row,) = abacist.train(folder / "config.toml", folder, progress=False).rows
+    assert row["seconds"] == json.loads(next(folder.glob("runs/*/result.json")).read_text())["metrics"]["seconds"]
+    assert abacist.load(folder / row["model"]).steps == 2
+    assert not list(folder.glob("runs/*/checkpoint.safetensors"))  # nothing was trained again

@@ -258,9 +258,9 @@ def _rounded(source: Source) -> Model:
         raise AbacistError(f"{source.name} is not a model that answers at each position, so it cannot be decompiled.")
     if not isinstance(source.model.arithmetic, Rounded):
         raise AbacistError(
-            f"{source.name} computes in {source.model.arithmetic}, and only a model in the rounded arithmetic has "
-            "an exact "
-            "program. Compile with --arithmetic rounded, or train with model.bits, as the preset decompile-demo does."
+            f"{source.name} computes in {source.model.arithmetic}, and only a model in the rounded arithmetic has an "
+            "exact program. Compile with --arithmetic rounded, or train with model.bits, as the preset "
+            "decompile-demo does."
         )
     if not isinstance(source.model.network.positions, Periodic | None):
         raise AbacistError(f"{source.name} has a table of positions that is not periodic, which no program can follow.")

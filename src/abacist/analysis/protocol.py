@@ -41,9 +41,8 @@ class Conversation:
     def __repr__(self) -> str:
         sent = ", ".join(f"{name} {bits:,}" for name, bits in self.bits.items())
         return (
-            f"{str(self.result).lower()} after {self.rounds} rounds of "
-            f"{('one pass', 'two passes')[self.passes - 1]}; the "
-            f"tokens {'are' if self.matches else 'are NOT'} the model's. Bits sent: {sent}. Bits kept: "
+            f"{str(self.result).lower()} after {self.rounds} rounds of {('one pass', 'two passes')[self.passes - 1]}; "
+            f"the tokens {'are' if self.matches else 'are NOT'} the model's. Bits sent: {sent}. Bits kept: "
             f"{self.kept_bits:,}."
         )
 

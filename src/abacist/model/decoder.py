@@ -145,8 +145,7 @@ class _Writer:
         text = "".join(f"    {line}\n" for line in [*lines, "return step + 1"])
         return (
             "from math import inf\nfrom numpy import floor\nfrom abacist.model.hull import best, insert, "
-            "kernel\n\n@kernel\n"
-            f"def run(tokens, position, stop, outputs, reals, indices, registers{hulls}):\n"
+            f"kernel\n\n@kernel\ndef run(tokens, position, stop, outputs, reals, indices, registers{hulls}):\n"
             + (
                 re.sub(r"\b(v\d+)\[([\d +]+)\]", lambda m: f"{m[1]}_{sum(map(int, m[2].split('+')))}", text)
                 if self.unrolled

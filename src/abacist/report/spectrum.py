@@ -17,7 +17,6 @@ def spectrum_section(spectrum: Spectrum) -> Section:
     text = (
         f"At length {spectrum.length}, flipping one symbol changes the answer at {spectrum.average_sensitivity:.3g} "
         "positions of a random word, on average. At constant precision, token thought needs at least that many "
-        "steps, up to "
-        "logarithmic factors."
+        "steps, up to logarithmic factors."
     )
     return Section("Spectrum", [text], [plot])

@@ -41,10 +41,9 @@ def _dyck(folder: Path) -> list[Section]:
     answers = ", ".join(f"{word} is {str(model.accepts(word)).lower()}" for word in words)
     check = verify(model, "dyck1")
     text = (
-        f"Dyck-1 compiles to {model.model.layers} layers and {model.model.parameters} parameters. That they "
-        "compute it is "
-        f"{check.verdict}: {check.evidence}. From the weights: {answers}. The table shows each residual direction "
-        "on ())(."
+        f"Dyck-1 compiles to {model.model.layers} layers and {model.model.parameters} parameters. That they compute "
+        f"it is {check.verdict}: {check.evidence}. From the weights: {answers}. The table shows each residual "
+        "direction on ())(."
     )
     return [
         Section(
@@ -61,9 +60,8 @@ def _beaver(folder: Path) -> list[Section]:
     assert isinstance(model, CompiledMachine)
     outcome = model.run()
     text = (
-        f"Three layers run the four-state busy beaver, one token for each step. It halts after {outcome.steps} "
-        "steps with "
-        f"{outcome.tape.count('1')} ones on the tape."
+        f"Three layers run the four-state busy beaver, one token for each step. It halts after {outcome.steps} steps "
+        f"with {outcome.tape.count('1')} ones on the tape."
     )
     return [Section("A transformer that thinks runs a Turing machine", [text], [diagram(model, "", "svg", "pdf")])]
 
@@ -91,9 +89,8 @@ def _depth(folder: Path) -> list[Section]:
         for side in (True, False)
     )
     text = (
-        "On words four times as long as those in training, models that are deep enough in theory get "
-        f"{min(can):.0%} to "
-        f"{max(can):.0%} right, and the others {min(cannot):.0%} to {max(cannot):.0%}."
+        "On words four times as long as those in training, models that are deep enough in theory get at least "
+        f"{min(can):.0%} right, and the others {min(cannot):.0%} to {max(cannot):.0%}."
     )
     return [Section("Depth decides what training can find", [text, *section.paragraphs], section.plots)]
 
@@ -121,7 +118,6 @@ def _decompiled(folder: Path) -> list[Section]:
     )
     text = (
         f"A 2-layer model trained on majority gets {run.metrics['accuracy']:.1%} of test words right. Its exact "
-        "program "
-        f"has {program.size:,} nodes. {flaw}"
+        f"program has {program.size:,} nodes. {flaw}"
     )
     return [Section("A trained transformer becomes a program", [text], code=shorten(str(program), 1_500))]

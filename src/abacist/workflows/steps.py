@@ -42,9 +42,8 @@ def parity_sections() -> list[Section]:
     findings = [
         f"At n = 256, with s = 2 and the same feed-forward width, latent thought takes {latent} steps and token "
         f"thought {token}.",
-        f"With s = 6, token thought takes {precise}. Parity needs one bit of state, and a finer number can count "
-        "a longer "
-        "block. So the separation holds only at constant precision.",
+        f"With s = 6, token thought takes {precise}. Parity needs one bit of state, and a finer number can count a "
+        "longer block. So the separation holds only at constant precision.",
     ]
     bound: Callable[[Any], Any] = lambda n: n / np.log2(n)  # noqa: E731
     return [
@@ -65,9 +64,8 @@ def _pointer_sections() -> list[Section]:
     by_length = [measure for chases in (8, 16, 32, 64, 128) for measure in trio(8 * chases, chases, 8)]
     by_heads = [measure for heads in (1, 2, 4, 8, 16) for measure in trio(heads, 32, heads)]
     findings = [
-        "A token holds one pointer, so further heads and width are of no use to it. A latent thought holds one "
-        "for each head. "
-        "Binary and scalar pointers take the same steps, and trade width against precision."
+        "A token holds one pointer, so further heads and width are of no use to it. A latent thought holds one for "
+        "each head. Binary and scalar pointers take the same steps, and trade width against precision."
     ]
     return [
         steps_section(

@@ -102,9 +102,8 @@ class _Study:
         decision = self.source.decision
         if not decision:
             self.lead = [
-                "No. Without position encoding, no transformer of fixed precision recognises this language at "
-                "every length, "
-                "however deep it is. One may still fit short words."
+                "No. Without position encoding, no transformer of fixed precision recognises this language at every "
+                "length, however deep it is. One may still fit short words."
             ]
             save_certificate(decision, self.folder / "certificate.json")
             checked = "An independent checker accepted the certificate, which is saved as certificate.json."
@@ -131,8 +130,7 @@ class _Study:
         facts, given = built.info(), ", given its positions" * program.uses_positions
         self.lead = [
             f"Yes. A transformer with {plural(facts['layers'], 'layer')} and "
-            f"{plural(facts['parameters'], 'parameter')} "
-            f"recognises this language exactly, at every length{given}."
+            f"{plural(facts['parameters'], 'parameter')} recognises this language exactly, at every length{given}."
         ]
         check = verify(built, self.source)
         text = (
