@@ -108,3 +108,12 @@ def test_pages_in_a_browser(studied, tmp_path):
         page for page in seen if page["overflow"] or page["foreign"] or page["font"] < 12 or page["scale"] < 0.75
     ] == []
     assert "CONSOLE" not in done.stderr
+
+
+def test_a_study_keeps_its_folder_after_its_automaton_is_used_elsewhere(tmp_path):
+    source = abacist.load("re:a+b+")
+    study._Study(source, tmp_path, False, None).claim()
+    claimed = (tmp_path / "study.txt").read_bytes()
+    abacist.load(source.automaton)
+    study._Study(source, tmp_path, False, None).claim()
+    assert (tmp_path / "study.txt").read_bytes() == claimed

@@ -2,6 +2,7 @@
 
 import hashlib
 import sys
+from dataclasses import fields
 from functools import cached_property
 from os import PathLike, fspath
 from pathlib import Path
@@ -78,7 +79,7 @@ class _Study:
         meaning: Any = (
             source.program
             if isinstance(source, ProgramSource)
-            else vars(source.automaton)
+            else {field.name: getattr(source.automaton, field.name) for field in fields(source.automaton)}
             if isinstance(source, Regular)
             else source.info()
         )
