@@ -131,10 +131,10 @@ class _Chains:
         ends = np.flatnonzero(source.values(words) & domain.keeps_promises(words) & (words.ids > 0))
         if not len(ends):
             raise _none_found(source, self.lengths, "member")
-        starts = words.starts[words.starts.searchsorted(ends, "right") - 1]
-        weights = 1 / (ends - starts) / np.bincount(ends - starts)[ends - starts]
+        sizes = words.offsets[ends]
+        weights = 1 / sizes / np.bincount(sizes)[sizes]
         chosen = self.rng.choice(len(ends), 1_024, p=weights / weights.sum())
-        places = starts[chosen, None] + 1 + self.columns
+        places = (ends - sizes)[chosen, None] + 1 + self.columns
         seeds: Array = words.ids.take(places, mode="clip") * (places <= ends[chosen, None])
         return seeds.astype(np.min_scalar_type(self.symbols + 1))
 

@@ -33,7 +33,8 @@ def sweep_sections(sweeps: Sequence[Sweep]) -> list[Section]:
     for sweep in sweeps:
         records, name = sweep.records(), sweep.path.resolve().name
         prefix = re.sub(r"\W", "-", name) + "-" if len(sweeps) > 1 else ""
-        counts = (plural(len(runs), "run") + f" {status}" for status, runs in _by_status(records).items() if runs)
+        by_status = _by_status(records)
+        counts = (plural(len(runs), "run") + f" {status}" for status, runs in by_status.items() if runs)
         text = f"{', '.join(counts).capitalize()}. Figures are means over seeds, free-running on the test split."
         results = Section(f"Results: {name}", [text], tables=[summarise(sweep.axes, records)])
         groups = cells(records, sweep.axes)
@@ -42,7 +43,7 @@ def sweep_sections(sweeps: Sequence[Sweep]) -> list[Section]:
             results.plots.append(_comparison(f"{prefix}accuracy", sweep.axes, groups))
         if 0 < len(groups) <= MOST_LINES:
             results.plots.append(_losses(f"{prefix}training", sweep.axes, groups))
-        if failed := _by_status(records)["failed"]:
+        if failed := by_status["failed"]:
             results.tables.append(Table(["failed run", "cause"], [[run.name, str(run.error)] for run in failed]))
         fixed = (
             f"{key} = {shown(value)}" for key, value in records[0].config.items() if key not in (*sweep.axes, "seed")

@@ -28,7 +28,8 @@ class Regular(Source):
         return np.array(self.automaton.accepting)[self._states(words)]
 
     def named_values(self, words: Words) -> dict[str, Array]:
-        return {"state": self._states(words), "accept": self.values(words)}
+        states = self._states(words)
+        return {"state": states, "accept": np.array(self.automaton.accepting)[states]}
 
     def info(self) -> dict[str, Any]:
         facts = {"states": len(self.automaton.moves), "alphabet": list(self.domain.alphabet.symbols)}

@@ -12,7 +12,8 @@ from abacist.report.spacetime import diagram
 from abacist.report.summary import BIN, chosen
 from abacist.report.trace import trace
 from abacist.sources import load
-from abacist.training.sweep import Sweep
+from abacist.training.run import MODEL
+from abacist.training.sweep import RUNS, Sweep
 from abacist.workflows.compiling import CompiledMachine, compile
 from abacist.workflows.inspecting import verify
 from abacist.workflows.steps import parity_sections
@@ -109,7 +110,7 @@ def _life(folder: Path) -> list[Section]:
 def _decompiled(folder: Path) -> list[Section]:
     trained = train("decompile-demo", folder / "rounded", {"task.source": "majority"})
     run = chosen(record for record in Sweep(trained.folder).records() if record.result)
-    program = decompile(trained.folder / "runs" / run.name / "model", folder / "trained.cr").program
+    program = decompile(trained.folder / RUNS / run.name / MODEL, folder / "trained.cr").program
     length, word = depth.wrong_word(run)
     flaw = (
         f"It is not quite majority: it is wrong on {word}, of length {length}."
