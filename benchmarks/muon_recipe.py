@@ -11,8 +11,8 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from abacist.problems import Life
-from abacist.training import splits
+from abacist.tasks import Life
+from abacist.training.data import splits
 
 TASK, CELLS, THOUGHTS, WIDTH, HIDDEN, HEADS = Life(6), 36, 10, 128, 512, 4
 

@@ -13,7 +13,7 @@ import transformers
 from timing import ABACIST, best, call, peak_megabytes, row
 
 import abacist
-from abacist.training.workers import ENVIRONMENT
+from abacist.training.sweep.workers import ENVIRONMENT
 
 SCHEDULES = range(600, 3000, 100)
 

@@ -11,7 +11,7 @@ from timing import best, call, row, seconds
 
 import abacist
 from abacist import Automaton
-from abacist.logic.decision import Decision
+from abacist.logic.regular.decision import Decision
 from abacist.model.model import Model, Rounded
 from abacist.training.config import ModelSettings
 from abacist.training.initial import Initialiser

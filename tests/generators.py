@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 
 from abacist.logic import FALSE, TRUE, Program, constant, count, guarded, letter, position_mod, syntax, where
-from abacist.logic.automaton import Automaton
+from abacist.logic.regular.automaton import Automaton
 from abacist.model.network import Affine, Attention, Block, Head, Network
 
 

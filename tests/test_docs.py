@@ -35,4 +35,6 @@ def test_links_lead_somewhere(page):
 def test_the_table_of_sources_names_files_that_exist():
     names = re.findall(r"`([\w/]+\.py)`", (ROOT / "docs/sources.md").read_text())
     assert len(names) > 40
-    assert [name for name in names if not (ROOT / ("src/abacist" if "/" in name else "tests") / name).exists()] == []
+    assert [
+        name for name in names if not any(ROOT.glob(f"src/abacist/{name}" if "/" in name else f"tests/**/{name}"))
+    ] == []

@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 
 import abacist
-from abacist.problems.boards import read_board
-from abacist.problems.labelled import read_labelled
 from abacist.settings import assignment
-from abacist.training.grid import read_grid
+from abacist.tasks.boards import read_board
+from abacist.tasks.labelled import read_labelled
+from abacist.training.sweep.grid import read_grid
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", 300))
 EXAMPLES = Path(__file__).parents[1] / "examples"

@@ -1,8 +1,24 @@
-"""The one exception that Abacist raises for bad input or a limit passed."""
+"""The one exception that Abacist raises for bad input or a limit passed, and helpers for its messages."""
+
+from collections.abc import Callable
+from contextvars import ContextVar
 
 
 class AbacistError(ValueError):
     """Bad input, or a limit passed. The message gives the cause and the fix."""
+
+
+def _as_keyword(name: str, value: object) -> str:
+    return name if value is None else f"{name}={value!r}"
+
+
+option_spelling: ContextVar[Callable[[str, object], str]] = ContextVar("option_spelling", default=_as_keyword)
+"""How messages write an option. The command line puts its own spelling here."""
+
+
+def option(name: str, value: object = None) -> str:
+    """An option as its user would type it: in Python, `option("format", "hf")` is format='hf'."""
+    return option_spelling.get()(name, value)
 
 
 def shorten(text: str, limit: int = 60) -> str:

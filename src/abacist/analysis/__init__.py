@@ -1,1 +1,1 @@
-"""Questions about sources: whether two of them agree, and where they do not."""
+"""The paper's theory on a given source: spectra, transcripts and the laconic protocol."""

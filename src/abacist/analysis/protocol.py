@@ -111,7 +111,7 @@ class _Party:
 
     def denominator(self, keys: slice) -> int:
         """The first pass. The terms are not negative, so saturating once is as saturating at each step."""
-        from abacist.model import rounding
+        from abacist.model.backends import iterated_kernels as rounding
 
         query, held = (np.ascontiguousarray(part[keys]) for part in (self.query, self.keys))
         self.exps = self.ops.set.exp_codes(rounding.scores(query, held, held.shape[2], self.ops.form)).ravel()
@@ -120,7 +120,7 @@ class _Party:
 
     def clamp(self, denominator: int, values: slice) -> tuple[Array, Array, Array]:
         """The second pass. Adding these terms one by one to x gives min(max(x + shift, low), high)."""
-        from abacist.model import rounding
+        from abacist.model.backends import iterated_kernels as rounding
 
         form, held = self.ops.form, self.values[values, 0]
         shift, low, high = np.zeros(len(held), object), np.full(len(held), -form[3]), np.full(len(held), form[3])

@@ -7,8 +7,9 @@ import click
 
 import abacist
 from abacist import files
-from abacist.cli import analyse, commands, pages, run, train, translate
-from abacist.errors import AbacistError
+from abacist.cli import analyse, commands, run, train, translate
+from abacist.cli import reports as pages
+from abacist.errors import AbacistError, option_spelling
 
 _MODULES = run, commands, translate, analyse, train, pages
 
@@ -51,12 +52,20 @@ def _invoke(arguments: list[str]) -> None:
     """Not through click's own main, which exits with 1 on Ctrl-C or a closed pipe: here that means a difference."""
     for argument in arguments:
         files.decode(os.fsencode(argument), "an argument")
+    spelling = option_spelling.set(_as_flag)
     try:
         with app.make_context("abacist", arguments) as context:
             app.invoke(context)
     except click.exceptions.Exit as stop:
         sys.exit(stop.exit_code)
+    finally:
+        option_spelling.reset(spelling)
     sys.exit(0)
+
+
+def _as_flag(name: str, value: object) -> str:
+    flag = "--" + name.replace("_", "-")
+    return flag if value is None else f"{flag} {value}"
 
 
 def _flush() -> None:

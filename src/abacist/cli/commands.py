@@ -13,7 +13,7 @@ from abacist.cli.options import alphabet_option, folder_option, json_option
 from abacist.errors import AbacistError
 from abacist.logic.builtins import DESCRIPTIONS
 from abacist.sources import ProgramSource
-from abacist.sources.task import PROBLEMS
+from abacist.sources.task_source import PROBLEMS
 
 
 @click.command()
@@ -43,7 +43,7 @@ def info(source: str | None, alphabet: str | None, cr: bool, latex: bool, as_jso
 
 
 def _catalogue() -> dict[str, dict[str, str]]:
-    from abacist.training.grid import presets
+    from abacist.training.sweep.grid import presets
 
     return {"builtins": DESCRIPTIONS, "problems": PROBLEMS, "presets": presets()}
 

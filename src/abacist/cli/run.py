@@ -15,7 +15,7 @@ from abacist.cli.options import alphabet_option, json_option
 from abacist.errors import AbacistError, plural, shorten
 from abacist.report.progress import counting
 from abacist.sources import Source
-from abacist.sources.machine import MAX_STEPS, Stepper
+from abacist.sources.machine_source import MAX_STEPS, Stepper
 from abacist.words import Alphabet, Array, WordError, Words
 
 

@@ -16,7 +16,7 @@ from abacist.errors import AbacistError
 from abacist.words import read_words
 
 if TYPE_CHECKING:
-    from abacist.logic.decision import Decision
+    from abacist.logic.regular.decision import Decision
 
 
 @click.command()
@@ -58,7 +58,7 @@ def decide(
 
 
 def _save(decision: "Decision", output: Path | None, certificate: Path | None) -> None:
-    from abacist.workflows.translating import save_certificate, save_program
+    from abacist.api.translating import save_certificate, save_program
 
     if output and decision.under("last"):
         save_program(decision.program, output)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from abacist.errors import AbacistError
-from abacist.model.network import Affine, Attention, Block, Head, Network, Periodic, Polynomial, Table
+from abacist.model.network import Affine, Attention, Block, Causal, Head, Network, Offset, Periodic, Polynomial, Table
 from abacist.words import Array
 
 MAX_PARAMETERS = 100_000_000
@@ -147,7 +147,7 @@ class Layer:
     def mean(self, name: str, value: Linear, offset: int | None = None) -> Linear:
         """A new direction with the mean of `value` so far, or at one offset. Like means share a head."""
         if offset not in self.plain:
-            self.attend(_UNIFORM, [], offset=offset)
+            self.attend(_UNIFORM, [], mask=Causal() if offset is None else Offset(offset))
             self.plain[offset] = self.heads[-1]
         self.plain[offset].values[result := Signal()] = value
         return self.receive(self.stream.slot(name), Linear({result: 1}))

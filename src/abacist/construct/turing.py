@@ -11,8 +11,8 @@ from typing import Literal
 import numpy as np
 
 from abacist.construct.builder import Linear, Stream, check_size, total
+from abacist.machines.machine import Machine
 from abacist.model.network import Network, Polynomial, Thinking, Tokens
-from abacist.problems.machine import Machine
 from abacist.words import Array
 
 

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from abacist.errors import AbacistError
-from abacist.model.arrays import ArrayBackend
-from abacist.model.floating import FloatBackend
+from abacist.model.backends.arrays import ArrayBackend
+from abacist.model.backends.floating import FloatBackend
+from abacist.model.backends.rounded import RoundedBackend
 from abacist.model.forward import Reader
 from abacist.model.model import Arithmetic, Iterated, Model, Rounded
-from abacist.model.rounded import RoundedBackend
 from abacist.words import Array, Words
 
 MAX_INSPECTED = 1 << 28
@@ -46,7 +46,7 @@ class Inspection:
 
 def _backend(arithmetic: Arithmetic) -> ArrayBackend[Any]:
     if isinstance(arithmetic, Iterated):
-        from abacist.model.iterated import IteratedBackend
+        from abacist.model.backends.iterated import IteratedBackend
 
         return IteratedBackend(arithmetic)
     return RoundedBackend(arithmetic) if isinstance(arithmetic, Rounded) else FloatBackend(arithmetic)
@@ -113,7 +113,7 @@ class Engine:
         return outputs
 
     def _decoded(self, tokens: Array) -> Array | None:
-        from abacist.model import decoder
+        from abacist.model.longrun import decoder
 
         if decoder.suits(self.model):
             with suppress(decoder.Unsuited):

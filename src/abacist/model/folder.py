@@ -13,11 +13,12 @@ from safetensors import SafetensorError
 
 from abacist import files
 from abacist.errors import AbacistError, shorten
+from abacist.model.migration import migrate
 from abacist.model.model import Arithmetic, Model
 from abacist.model.network import Network, map_tensors, named_tensors
 from abacist.words import Array
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 WEIGHTS = "model.safetensors"
 
 
@@ -25,7 +26,7 @@ class _Config(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True)
 
     format: Literal["abacist"]
-    format_version: Literal[1]
+    format_version: Literal[2]
     arithmetic: Annotated[Arithmetic, Field(discriminator="kind")]
     max_length: int | None
     interface: dict[str, Any]
@@ -58,9 +59,9 @@ def load(folder: Path) -> Model:
     if not (folder / files.CONFIG).is_file():
         raise AbacistError(f"{folder} is not a model folder: it has no {files.CONFIG}.")
     text = files.read_text(folder / files.CONFIG)
-    _check_format(folder, text)
+    saved = _check_format(folder, text)
     try:
-        config = _Config.model_validate_json(text)
+        config = _Config.model_validate_json(json.dumps(migrate(saved)))
         tensors = _read_tensors(folder / WEIGHTS, set(named_tensors(config.network).values()))
         network = map_tensors(config.network, lambda _, name: tensors[name])
         return Model(network, config.arithmetic, config.interface, config.directions, config.max_length)
@@ -80,7 +81,7 @@ def first_problem(error: ValidationError) -> str:
     return f"{shorten(place)}{place and ': '}{problem['msg'].removeprefix('Value error, ')}"
 
 
-def _check_format(folder: Path, text: str) -> None:
+def _check_format(folder: Path, text: str) -> dict[str, Any]:
     try:
         config = json.loads(text)
     except (ValueError, RecursionError) as error:
@@ -98,6 +99,7 @@ def _check_format(folder: Path, text: str) -> None:
             f"the model in {folder} has format version {version}, which is newer than this Abacist "
             f"reads ({FORMAT_VERSION}). Upgrade Abacist."
         )
+    return config
 
 
 def _read_tensors(path: Path, names: set[str]) -> dict[str, Array]:

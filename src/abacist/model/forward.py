@@ -18,8 +18,8 @@ Cache = dict[Any, Any]
 """What one block's attention remembers of earlier positions. Only the backend looks inside."""
 
 
-class Backend(Protocol[T, V]):
-    """Operations on weights of type T and values of type V. A value holds a vector for each word and position."""
+class BlockBackend(Protocol[T, V]):
+    """What a block needs: operations on weights of type T, and on values of type V, which hold vectors."""
 
     def linear(self, affine: Affine[T], x: V) -> V: ...
 
@@ -32,6 +32,12 @@ class Backend(Protocol[T, V]):
         """The heads' results side by side, for all but the first `skip` positions. All of x joins the cache."""
 
     def normalise(self, norm: Norm, x: V) -> V: ...
+
+    def span(self, x: V, positions: slice) -> V: ...
+
+
+class Backend(BlockBackend[T, V], Protocol[T, V]):
+    """What reading and thinking need as well. A value holds a vector for each word and position."""
 
     def squash(self, x: V) -> V:
         """tanh"""
@@ -47,8 +53,6 @@ class Backend(Protocol[T, V]):
     def size(self, x: V) -> tuple[int, int, int]:
         """Words, positions and features."""
 
-    def span(self, x: V, positions: slice) -> V: ...
-
     def numbers(self, x: V) -> Array:
         """The value as an array of shape (words, positions, features)."""
 
@@ -56,7 +60,7 @@ class Backend(Protocol[T, V]):
         """For scores of tokens, an array like `numbers` that is largest for the most likely."""
 
 
-def run_block(ops: Backend[T, V], block: Block[T], stream: V, cache: Cache, skip: int = 0) -> V:
+def run_block(ops: BlockBackend[T, V], block: Block[T], stream: V, cache: Cache, skip: int = 0) -> V:
     mixed = ops.attend(block.attention, ops.normalise(block.norm, stream), cache, skip)
     stream = ops.add(ops.span(stream, slice(skip, None)) if skip else stream, block.attention.output, mixed)
     if block.feedforward:
@@ -67,7 +71,7 @@ def run_block(ops: Backend[T, V], block: Block[T], stream: V, cache: Cache, skip
     return stream
 
 
-def chain(ops: Backend[T, V], maps: Sequence[Affine[T]], between: Callable[[V], V], x: V) -> V:
+def chain(ops: BlockBackend[T, V], maps: Sequence[Affine[T]], between: Callable[[V], V], x: V) -> V:
     for index, affine in enumerate(maps):
         x = ops.linear(affine, between(x) if index else x)
     return x
@@ -89,7 +93,7 @@ class Reader(Generic[T, V]):
 
     def feed(self, inputs: V, skip: int = 0) -> V:
         """The final states for the next positions, but for the first `skip`, which the last block only remembers."""
-        ops, blocks, stream = self.ops, self.network.blocks, self.place(inputs)
+        ops, blocks, stream = self.ops, self.network.layers, self.place(inputs)
         self.watch(stream)
         for index, block in enumerate(blocks):
             try:

@@ -1,7 +1,7 @@
 """A model: weights, the arithmetic that they run in, and the data that says how to use them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy as np
@@ -79,7 +79,7 @@ Arithmetic = Floating | Rounded | Iterated
 class Model:
     network: Network[Array]
     arithmetic: Arithmetic
-    interface: Mapping[str, Any]
+    interface: Mapping[str, Any] = field(default_factory=dict)
     """How a word becomes tokens, and outputs a result. The engine never looks at it."""
     directions: tuple[str, ...] = ()
     """A name for each coordinate of the residual stream, if they have names."""
@@ -103,7 +103,7 @@ class Model:
 
     @property
     def layers(self) -> int:
-        return len(self.network.blocks)
+        return len(self.network.layers)
 
     @property
     def width(self) -> int:

@@ -4,7 +4,7 @@ The types are generic in what stands for a tensor: an array in memory, or its na
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, fields, is_dataclass, replace
+from dataclasses import dataclass, field, fields, is_dataclass, replace
 from typing import Any, Generic, Literal, TypeVar
 
 from abacist.words import Array
@@ -24,8 +24,26 @@ class Affine(Generic[T]):
 
 
 @dataclass(frozen=True)
+class Causal:
+    """A position sees itself and all before it."""
+
+    kind: Literal["causal"] = "causal"
+
+
+@dataclass(frozen=True)
+class Offset:
+    """A position sees only the one that is `back` places before it. Where there is none, the result is 0."""
+
+    back: int
+    kind: Literal["offset"] = "offset"
+
+
+Mask = Causal | Offset
+
+
+@dataclass(frozen=True)
 class Head:
-    """One causal head. Its score is query . key, with no scaling."""
+    """One head. Its score is query . key, with no scaling."""
 
     key_width: int
     value_width: int
@@ -33,8 +51,12 @@ class Head:
     """ALiBi: the score falls by this much for each position between the query and the key."""
     choice: Literal["softmax", "rightmost", "average"] = "softmax"
     """Hard attention takes the last of the positions with the highest score, or the mean of them all."""
-    offset: int | None = None
-    """If set, a mask hides all but the position this far back. Where there is none, the result is 0."""
+    mask: Mask = field(default_factory=Causal)
+
+    @property
+    def offset(self) -> int | None:
+        """How far back it looks, if its mask shows one position."""
+        return self.mask.back if isinstance(self.mask, Offset) else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -144,6 +166,13 @@ class Network(Generic[T]):
     """Applied after the last block."""
     positions: Table[T] | Periodic[T] | Polynomial[T] | Sinusoids | None = None
     thinking: Thinking[T] | None = None
+    schedule: tuple[int, ...] | None = None
+    """Which block each layer runs, for weights that are tied or looped. By default each block runs once, in order."""
+
+    @property
+    def layers(self) -> tuple[Block[T], ...]:
+        """The blocks in the order in which they run."""
+        return self.blocks if self.schedule is None else tuple(self.blocks[index] for index in self.schedule)
 
 
 def map_tensors(network: Network[T], function: Callable[[str, T], U]) -> Network[U]:
@@ -155,9 +184,9 @@ def map_tensors(network: Network[T], function: Callable[[str, T], U]) -> Network
         if not is_dataclass(part) or isinstance(part, type):
             return part
         changed = {}
-        for field in fields(part):
-            value, name = getattr(part, field.name), path + field.name
-            changed[field.name] = function(name, value) if field.type is _TENSOR else visit(value, name + ".")
+        for member in fields(part):
+            value, name = getattr(part, member.name), path + member.name
+            changed[member.name] = function(name, value) if member.type is _TENSOR else visit(value, name + ".")
         return replace(part, **changed)
 
     mapped: Network[U] = visit(network, "")

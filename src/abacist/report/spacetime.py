@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from abacist.problems.machine import Tape
+from abacist.machines.machine import Tape
 from abacist.report.figures import COLOURS, Plot, drawing
-from abacist.sources.machine import Stepper
+from abacist.sources.machine_source import Stepper
 from abacist.words import Word
 
 PIXELS = 600

@@ -8,7 +8,7 @@ from statistics import fmean
 from typing import TypeVar
 
 from abacist.report.table import Table
-from abacist.training.sweep import Record
+from abacist.training.sweep.index import Record
 
 K = TypeVar("K", bound=Hashable)
 BIN = "accuracy_"

@@ -9,7 +9,7 @@ from abacist.errors import AbacistError, shorten
 from abacist.report import pages
 from abacist.report.table import Table
 from abacist.sources import ProgramSource, Solver, Source
-from abacist.sources.machine import TRACED, Stepper
+from abacist.sources.machine_source import TRACED, Stepper
 from abacist.words import Word, Words
 
 MAX_CELLS = 2_000_000

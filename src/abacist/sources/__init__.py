@@ -1,7 +1,7 @@
 """Everything that reads words, behind one interface, and the one function that resolves a SOURCE."""
 
 from abacist.sources.base import Domain, Source
-from abacist.sources.program import ProgramSource
+from abacist.sources.program_source import ProgramSource
 from abacist.sources.resolve import SourceLike, load
 from abacist.sources.solver import Solver
 from abacist.sources.transformer import Recogniser, Transformer

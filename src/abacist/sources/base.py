@@ -9,11 +9,11 @@ import numpy as np
 
 from abacist.errors import AbacistError
 from abacist.logic import Program
-from abacist.problems import boards
+from abacist.tasks import boards
 from abacist.words import Alphabet, Array, Word, WordError, Words, read_words
 
 if TYPE_CHECKING:
-    from abacist.sources.program import ProgramSource
+    from abacist.sources.program_source import ProgramSource
 
 
 @dataclass(frozen=True)

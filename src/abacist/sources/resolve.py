@@ -7,16 +7,16 @@ from pathlib import Path
 from abacist import files
 from abacist.errors import AbacistError, shorten
 from abacist.logic import Expr, Program, parse
-from abacist.logic.automaton import Automaton
 from abacist.logic.builtins import DESCRIPTIONS, builtin
+from abacist.logic.regular.automaton import Automaton
 from abacist.model.model import Model
-from abacist.problems import Task
 from abacist.sources.base import Source
-from abacist.sources.machine import Generator, MachineSource
-from abacist.sources.program import ProgramSource
+from abacist.sources.machine_source import Generator, MachineSource
+from abacist.sources.program_source import ProgramSource
 from abacist.sources.solver import Solver
-from abacist.sources.task import EXAMPLES, TaskSource, named_task
+from abacist.sources.task_source import EXAMPLES, TaskSource, named_task
 from abacist.sources.transformer import Recogniser, Transformer
+from abacist.tasks import Task
 from abacist.words import Alphabet
 
 SourceLike = str | os.PathLike[str] | Source | Program | Expr | Automaton | Task | Model
@@ -45,7 +45,7 @@ def load(source: SourceLike, alphabet: str | None = None) -> Source:
             transitions, start, accepting, symbols = (getattr(source, name) for name in _DFA)
             return load(Automaton.of(transitions, start, accepting, sorted(symbols)))
         case str() if source.startswith("re:"):
-            from abacist.logic.regex import from_regex
+            from abacist.logic.regular.regex import from_regex
 
             return _regular(
                 from_regex(source.removeprefix("re:"), Alphabet(extra) if extra else None), shorten(source, 60)
@@ -71,26 +71,26 @@ def load(source: SourceLike, alphabet: str | None = None) -> Source:
 
 
 def _regular(automaton: Automaton, name: str) -> Source:
-    from abacist.sources.regular import Regular
+    from abacist.sources.regular_source import Regular
 
     return Regular(automaton, name)
 
 
 def _circuit(text: str, name: str) -> Source:
-    from abacist.logic.circuit import read_circuit
-    from abacist.sources.circuit import CircuitSource
+    from abacist.logic.circuits.circuit import read_circuit
+    from abacist.sources.circuit_source import CircuitSource
 
     return CircuitSource(read_circuit(text, name), name)
 
 
 def _machine(text: str, origin: str, name: str, extra: tuple[str, ...]) -> Source:
-    from abacist.problems.machine_files import read_machine
+    from abacist.machines.formats import read_machine
 
     return MachineSource(read_machine(text, origin, extra), name)
 
 
 def _from_path(name: str, extra: tuple[str, ...]) -> Source:
-    from abacist.problems.machine_files import is_machine
+    from abacist.machines.formats import is_machine
 
     if os.path.isdir(name):  # noqa: PTH112 (Path.is_dir raises on text too long for a file name)
         return _from_folder(Path(name))

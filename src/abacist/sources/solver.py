@@ -13,7 +13,7 @@ from abacist.model.model import Model
 from abacist.model.network import Latent, Network, Tokens
 from abacist.model.thinking import express, think
 from abacist.sources.layout import Layout
-from abacist.sources.task import WholeWords
+from abacist.sources.task_source import WholeWords
 from abacist.sources.transformer import Transformer
 from abacist.words import Array, Word
 

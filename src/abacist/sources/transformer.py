@@ -13,7 +13,7 @@ from abacist.model.engine import Engine, Inspection
 from abacist.model.model import Model
 from abacist.model.network import named_tensors
 from abacist.sources.base import Domain, Source
-from abacist.sources.program import ProgramSource
+from abacist.sources.program_source import ProgramSource
 from abacist.words import Alphabet, Array, Word, Words
 
 

@@ -10,7 +10,7 @@ from abacist import settings
 from abacist.errors import AbacistError
 from abacist.model.model import Floating, Rounded
 from abacist.model.network import Norm
-from abacist.training.tasks import AnyTask, task_class
+from abacist.training.data.task_names import AnyTask, task_class
 
 WEIGHT_STEP = 1 / 16
 """The weights of a rounded model are multiples of this, which keeps the constants of its program small."""

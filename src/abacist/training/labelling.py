@@ -8,25 +8,25 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from abacist.analysis.compare import shortest_difference
 from abacist.construct.counting import compile_program
 from abacist.errors import AbacistError
 from abacist.model.engine import Engine
 from abacist.model.forward import Reader
 from abacist.model.model import Floating, Model, Rounded
 from abacist.model.network import Network, Table, map_tensors
-from abacist.problems.labelled import UNLABELLED, Labelled
 from abacist.sources import Recogniser
-from abacist.training import splits
+from abacist.tasks.labelled import UNLABELLED, Labelled
 from abacist.training.config import WEIGHT_STEP, Config
-from abacist.training.corpora import Corpus
+from abacist.training.data import splits
+from abacist.training.data.corpora import Corpus
 from abacist.training.initial import Initialiser
+from abacist.verification.compare import shortest_difference
 from abacist.words import Array, Words
 
 if TYPE_CHECKING:
     from torch import Tensor
 
-    from abacist.training.backend import TorchBackend
+    from abacist.model.backends.pytorch import TorchBackend
 
 SHORTEST = 24
 """Where a curriculum starts."""
@@ -102,7 +102,7 @@ class Labelling:
 
 
 def _engine(ops: TorchBackend, model: Model) -> Engine:
-    from abacist.training.backend import TorchEngine
+    from abacist.model.backends.pytorch import TorchEngine
 
     return TorchEngine(model, ops.device) if isinstance(model.arithmetic, Floating) else Engine(model)
 

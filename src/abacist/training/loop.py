@@ -14,14 +14,14 @@ import torch
 
 from abacist import files
 from abacist.errors import AbacistError
+from abacist.model.backends.pytorch import TorchBackend
 from abacist.model.model import Model, Rounded
 from abacist.model.network import map_tensors
-from abacist.training.backend import TorchBackend
 from abacist.training.config import Config
 from abacist.training.initial import Initialiser
-from abacist.training.lesson import prepare
+from abacist.training.objective import prepare
 from abacist.training.optimiser import Optimiser
-from abacist.training.rounding import RoundingBackend
+from abacist.training.straight_through import RoundingBackend
 
 CURVE_POINTS = 100
 BFLOAT16_WIDTH = 64

@@ -13,8 +13,8 @@ from torch import Tensor
 from torch.nn import functional
 from torch.optim.adamw import adamw
 
+from abacist.model.backends.pytorch import TorchBackend
 from abacist.model.network import Affine, Network, affines, map_tensors, named_tensors
-from abacist.training.backend import TorchBackend
 from abacist.training.config import TrainSettings
 from abacist.words import Array
 

@@ -14,18 +14,18 @@ from abacist.model.forward import Reader
 from abacist.model.model import Floating, Model
 from abacist.model.network import Filler, Latent, Network, Thinking, Tokens
 from abacist.model.thinking import absorb, express
-from abacist.problems import Solution, Task
 from abacist.sources.solver import in_batches, ponder
-from abacist.training import splits
+from abacist.tasks import Solution, Task
 from abacist.training.config import Config
+from abacist.training.data import splits
+from abacist.training.data.prompts import vocabulary
 from abacist.training.initial import Initialiser
-from abacist.training.prompts import vocabulary
 from abacist.words import Alphabet, Array
 
 if TYPE_CHECKING:
     from torch import Tensor
 
-    from abacist.training.backend import TorchBackend
+    from abacist.model.backends.pytorch import TorchBackend
 
 MAX_POSITIONS = 100_000
 EXAMPLES = 3

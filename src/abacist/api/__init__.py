@@ -1,0 +1,1 @@
+"""The public functions. Each is a short list of named steps."""

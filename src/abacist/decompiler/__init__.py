@@ -1,0 +1,1 @@
+"""From the weights of a rounded model to the program that it computes."""

@@ -1,0 +1,1 @@
+"""Each experiment with its presets, findings and figures. They are written over the public functions."""

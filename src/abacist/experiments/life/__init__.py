@@ -1,0 +1,1 @@
+"""The bottleneck experiment, on Conway's Game of Life."""

@@ -1,0 +1,1 @@
+"""How many steps token and latent thought take."""

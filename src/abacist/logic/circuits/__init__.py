@@ -1,0 +1,1 @@
+"""Threshold circuits, and programs unrolled into them."""

@@ -1,0 +1,1 @@
+"""Regular languages: automata, regexes, and the decision whether one is in the logic."""

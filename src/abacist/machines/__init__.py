@@ -1,0 +1,1 @@
+"""Turing machines: their meaning, and the files that hold them."""

@@ -1,0 +1,1 @@
+"""The arithmetics that the forward pass runs in. Each is a backend."""

@@ -1,0 +1,1 @@
+"""Generating millions of tokens: a model's forward pass as a compiled loop."""

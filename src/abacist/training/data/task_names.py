@@ -1,0 +1,75 @@
+"""From `task.name` to a class: one of ours, or one in the user's own file."""
+
+import ast
+import sys
+import traceback
+import types
+from dataclasses import is_dataclass
+from functools import cache
+from pathlib import Path
+
+from abacist import files
+from abacist.errors import AbacistError, shorten
+from abacist.tasks import TASKS, Task
+from abacist.training.data.corpora import Blocks, Corpus, Data, Language
+
+AnyTask = Task | Corpus
+
+_NAMED: dict[str, type[AnyTask]] = {**TASKS, "blocks": Blocks, "language": Language, "data": Data}
+
+
+def task_class(name: object) -> type[AnyTask]:
+    path, _, member = str(name).rpartition(":")
+    if path.endswith(".py"):
+        kind = getattr(_module(path, files.read_text(Path(path))), member, None)
+        if not (isinstance(kind, type) and issubclass(kind, Task) and is_dataclass(kind)):
+            raise AbacistError(f"task.name: {path} has no dataclass {shorten(member)} that extends abacist.Task.")
+        if missing := sorted(kind.__abstractmethods__):
+            raise AbacistError(f"task.name: {member} in {path} needs to define {' and '.join(missing)}.")
+        return kind
+    if not isinstance(name, str) or name not in _NAMED:
+        problem = "needs a value" if name is None else f"cannot be {shorten(repr(name))}"
+        raise AbacistError(f"task.name {problem}. There are {', '.join(_NAMED)}, and FILE.py:CLASS for your own.")
+    return _NAMED[name]
+
+
+def neighbours(path: Path) -> list[Path]:
+    """The files beside a task's own that it imports, directly or through each other."""
+    found = [path]
+    for file in found:
+        for node in ast.walk(ast.parse(files.read_text(file))):
+            names = (
+                [alias.name for alias in node.names]
+                if isinstance(node, ast.Import)
+                else [getattr(node, "module", None)]
+            )
+            for top in (path.parent / name.partition(".")[0] for name in names if name):
+                package = sorted(top.rglob("*.py")) if top.is_dir() else []
+                found += [part for part in (top.with_suffix(".py"), *package) if part.is_file() and part not in found]
+    return found[1:]
+
+
+def explain(error: BaseException) -> str:
+    """An exception in one line, with the last place in a user's task file that it passed through."""
+    if isinstance(error, AbacistError):
+        return str(error)
+    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename in _LOADED]
+    place = f"{frames[-1].filename}:{frames[-1].lineno}: " if frames else ""
+    return f"{place}{type(error).__name__}: {shorten(' '.join(str(error).split()), 400)}"
+
+
+_LOADED: set[str] = set()
+
+
+@cache
+def _module(path: str, text: str) -> types.ModuleType:
+    module = types.ModuleType(f"abacist_task_{len(sys.modules)}")
+    module.__file__, sys.modules[module.__name__] = path, module  # dataclasses look their module up
+    _LOADED.add(path)
+    if (folder := str(Path(path).parent)) not in sys.path:
+        sys.path.append(folder)
+    try:
+        exec(compile(text, path, "exec"), module.__dict__)
+    except Exception as error:
+        raise AbacistError(f"task.name: the file cannot be loaded. {explain(error)}") from None
+    return module

@@ -1,0 +1,1 @@
+"""Grids of runs: their folders, and the processes that work through them."""

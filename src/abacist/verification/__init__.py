@@ -1,0 +1,1 @@
+"""Whether two sources agree: searches for a difference, and proofs that there is none."""
