@@ -5,7 +5,8 @@ import pytest
 
 import abacist
 from abacist import AbacistError, Program, parse
-from abacist.logic import TRUE, count, eq, letter, parser
+from abacist.logic import TRUE, count, eq, letter
+from abacist.logic.program_text import ParseError
 
 PRELUDE = '#import pred\np = "p"\nq = "q"\nr = "r"\na = #p\nb = #q\nc = #r\nx = '
 
@@ -85,12 +86,66 @@ def test_meaning(text, word, expected):
     ids=lambda value: str(value)[:30],
 )
 def test_mistakes_are_located(text, line, column, cause):
-    with pytest.raises(parser.ParseError) as caught:
+    with pytest.raises(ParseError) as caught:
         parse(text, "my.cr")
     message, _, caret = str(caught.value).split("\n")
     assert message.startswith(f"my.cr:{line}:{column}: ")
     assert cause in message
     assert caret == " " * (3 + min(column, 61)) + "^"
+
+
+@pytest.mark.parametrize(
+    ("text", "meaning"),
+    [
+        ('#"a" > #"b"', 'x = #"a" > #"b"'),
+        ('n = #"a"\nn == 2 // even\n\n// the end\n', 'n = #"a"\nx = n == 2'),
+        ('important = "a"\r\n\t#important\r\n', 'important = "a"\nx = #important'),
+        ('#[pred] "a" == 1\n#import pred', '#import pred\nx = #[pred] "a" == 1'),
+        ('"="', 'x = "="'),
+        ('y = "a"', 'y = "a"'),
+    ],
+)
+def test_a_bare_expression_is_named_x(text, meaning):
+    assert parse(text, bare=True) == parse(meaning)
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "column", "cause"),
+    [
+        ('"a" & "b"', 1, 5, "Write &&"),
+        ('#"a" = 1', 1, 6, "Write =="),
+        ('#"a" >', 1, 7, "end of line"),
+        ('n = #"a"\n  n && "b"', 2, 5, "left side must be true or false"),
+        ('n = #"a" && "b"\nn', 1, 10, "left side must be true or false"),
+        ('"a"\n"b"', 1, 1, "NAME = expression"),
+        ("", 1, 1, "at least one statement"),
+    ],
+)
+def test_mistakes_in_a_bare_expression_point_into_the_users_text(text, line, column, cause):
+    with pytest.raises(ParseError) as caught:
+        parse(text, bare=True)
+    message, excerpt, caret = str(caught.value).split("\n")
+    assert message.startswith(f"<program>:{line}:{column}: ")
+    assert cause in message
+    assert excerpt == "    " + text.split("\n")[line - 1]
+    assert caret == " " * (3 + column) + "^"
+
+
+def test_a_statement_needs_its_name_by_default():
+    with pytest.raises(ParseError, match="NAME = expression"):
+        parse('"a"')
+
+
+@pytest.mark.parametrize("symbol", ['"', 'a"b', " ", "a b", "a\n", "\u00a0", "", 7])
+def test_symbols_that_text_cannot_spell_are_refused(symbol):
+    with pytest.raises(AbacistError, match="cannot be a symbol"):
+        letter(symbol)
+
+
+@pytest.mark.parametrize("symbol", ['"', "a b"])
+def test_a_declared_alphabet_must_be_spellable(symbol):
+    with pytest.raises(AbacistError, match="cannot be a symbol"):
+        Program.of(TRUE, ["a", symbol])
 
 
 def test_size_limits():

@@ -1,5 +1,6 @@
 """Programs in counting logic. These names build them from Python."""
 
+from abacist.logic.parser import parse
 from abacist.logic.program import Program
 from abacist.logic.syntax import (
     FALSE,
@@ -38,10 +39,3 @@ __all__ = [
     "position_mod",
     "where",
 ]
-
-
-def parse(text: str, origin: str = "<program>") -> Program:
-    """Read `.cr` text. `origin` is what error messages call it."""
-    from abacist.logic import parser  # lark takes time to import, and built-ins do without it
-
-    return parser.parse(text, origin)

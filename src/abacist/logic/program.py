@@ -7,7 +7,7 @@ from functools import cached_property
 
 from abacist.errors import AbacistError
 from abacist.logic import printer
-from abacist.logic.syntax import Expr, Term, walk
+from abacist.logic.syntax import Expr, Term, check_spelling, walk
 from abacist.words import Alphabet, normalise
 
 MAX_NODES = 1_000_000
@@ -30,6 +30,9 @@ class Program:
                 raise AbacistError(f"{name} must be a formula or a count, not {value!r}. For ==, use eq().")
         if len(self._all_nodes) > MAX_NODES:
             raise AbacistError(f"the program has more than {MAX_NODES:,} nodes, which is the limit.")
+        if self.declared:
+            for symbol in self.declared.symbols:
+                check_spelling(symbol)
         for symbol in self._mentioned:
             if symbol not in self.alphabet.ids:
                 raise AbacistError(f"{symbol!r} is not in the declared alphabet: {self.alphabet}")

@@ -6,6 +6,7 @@ Graphs may be thousands of nodes deep, so nothing here or downstream recurses ov
 from __future__ import annotations
 
 import operator
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from numbers import Integral
@@ -13,7 +14,7 @@ from typing import Any, NoReturn, TypeVar, cast
 from weakref import WeakValueDictionary
 
 from abacist.errors import AbacistError
-from abacist.words import check_symbol, normalise
+from abacist.words import normalise
 
 MAX_DIGITS = 4_000
 """The most decimal digits in any integer of a program, written or computed."""
@@ -137,9 +138,15 @@ TRUE = _node(Formula, "bool", data=True)
 FALSE = _node(Formula, "bool", data=False)
 
 
+def check_spelling(symbol: str) -> None:
+    """Refuse a symbol that `.cr` text cannot spell, so that every program can be printed and read back."""
+    if not isinstance(symbol, str) or not re.fullmatch(r'[^\s"]+', symbol):
+        raise AbacistError(f"{symbol!r} cannot be a symbol of a program: that is text without spaces or double quotes.")
+
+
 def letter(symbol: str) -> Formula:
     """The current token is `symbol`."""
-    check_symbol(symbol)
+    check_spelling(symbol)
     return _node(Formula, "letter", data=normalise(symbol))
 
 
