@@ -4,24 +4,16 @@ The block function runs once over a backend that writes source code. Zero weight
 becomes a running sum, and a hard head with two-dimensional keys a hull. All of that is read off the weights.
 """
 
-import hashlib
-import importlib.util
 import math
-import os
 import re
-import sys
-import tempfile
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
 from itertools import chain
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from abacist import files
 from abacist.model.forward import Cache, run_block
+from abacist.model.longrun.loading import load_kernel
 from abacist.model.model import Floating, Model
 from abacist.model.network import Affine, Attention, Network, Norm, Polynomial, Table, affines, is_uniform
 from abacist.words import Array
@@ -57,7 +49,7 @@ class Unsuited(Exception):
 class Decoder:
     def __init__(self, network: Network[Array]) -> None:
         writer = _Writer(network)
-        self.kernel, self.position, self.outputs = _load(writer.source), 0, network.readout.bias.size
+        self.kernel, self.position, self.outputs = load_kernel(writer.source), 0, network.readout.bias.size
         self.table = len(network.positions.rows) if isinstance(network.positions, Table) else math.inf
         self.state = [np.concatenate(writer.reals), np.concatenate(writer.indices), np.zeros(writer.registers)]
         self.hulls = [(np.empty((0, width)), np.zeros(3, np.int64)) for width in writer.hulls]
@@ -144,8 +136,9 @@ class _Writer:
         ]
         text = "".join(f"    {line}\n" for line in [*lines, "return step + 1"])
         return (
-            "from math import inf\nfrom numpy import floor\nfrom abacist.model.longrun.hull import best, insert, "
-            f"kernel\n\n@kernel\ndef run(tokens, position, stop, outputs, reals, indices, registers{hulls}):\n"
+            "from math import inf\nfrom numpy import floor\nfrom abacist.model.longrun.hull import best, insert\n"
+            "from abacist.host import inline_kernel\n\n@inline_kernel"
+            f"\ndef run(tokens, position, stop, outputs, reals, indices, registers{hulls}):\n"
             + (
                 re.sub(r"\b(v\d+)\[([\d +]+)\]", lambda m: f"{m[1]}_{sum(map(int, m[2].split('+')))}", text)
                 if self.unrolled
@@ -293,22 +286,3 @@ class _Writer:
         """Where these constants will start."""
         store.append(numbers.ravel())
         return sum(map(len, store[:-1]))
-
-
-@cache
-def _load(source: str) -> Callable[..., int]:
-    """numba caches what it compiles beside the source file, so that file is named after all that goes into it."""
-    name = (
-        "decoder_" + hashlib.sha256(source.encode() + Path(__file__).with_name("hull.py").read_bytes()).hexdigest()[:32]
-    )
-    path = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "abacist", f"{name}.py")
-    try:
-        if not (path.exists() and path.read_text() == source):
-            files.write_file(path, source.encode())
-    except OSError:  # with no cache, the kernel is compiled in each process
-        (path := Path(tempfile.mkdtemp(), path.name)).write_text(source)
-    spec: Any = importlib.util.spec_from_file_location(name, path)
-    sys.modules[name] = module = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    run: Callable[..., int] = module.run
-    return run

@@ -6,23 +6,11 @@ positions. `marks` holds the first row in use, the one after the last, and the r
 Searches gallop from where the last one ended, so a step takes constant time when keys and queries move slowly.
 """
 
-from collections.abc import Callable
-from typing import Any, TypeVar, cast
-
-import numba
-
+from abacist.host import inline_kernel
 from abacist.words import Array
 
-F = TypeVar("F", bound=Callable[..., Any])
 
-
-def kernel(function: F) -> F:
-    """Nothing here allocates, and counting references would cost more than all the arithmetic."""
-    options: dict[str, Any] = {"cache": True, "nogil": True, "error_model": "numpy", "_nrt": False, "forceinline": True}
-    return cast(F, numba.njit(**options)(function))
-
-
-@kernel
+@inline_kernel
 def _is_before(points: Array, row: int, a: float, b: float, by_score: bool) -> bool:
     """Whether what is sought lies after `row`: the first x that is at least a, or the first highest score."""
     if by_score:
@@ -30,7 +18,7 @@ def _is_before(points: Array, row: int, a: float, b: float, by_score: bool) -> b
     return bool(points[row, 0] < a)
 
 
-@kernel
+@inline_kernel
 def _gallop(points: Array, low: int, high: int, row: int, a: float, b: float, by_score: bool) -> int:
     """The first row from `low` that is not before what is sought, or `high`."""
     row, stride = max(low, min(high, row)), 1
@@ -50,13 +38,13 @@ def _gallop(points: Array, low: int, high: int, row: int, a: float, b: float, by
     return low
 
 
-@kernel
+@inline_kernel
 def _sags(x0: float, y0: float, x1: float, y1: float, x2: float, y2: float) -> bool:
     """Whether the middle point is strictly below the line through the others. Points on it stay: they can tie."""
     return (y1 - y0) * (x2 - x1) < (y2 - y1) * (x1 - x0)
 
 
-@kernel
+@inline_kernel
 def insert(points: Array, marks: Array, x: float, y: float) -> int:
     """The row for this key, or -1 if it can never win. A new row has the stamp 0, and values that mean nothing."""
     low, high = marks[0], marks[1]
@@ -88,7 +76,7 @@ def insert(points: Array, marks: Array, x: float, y: float) -> int:
     return left
 
 
-@kernel
+@inline_kernel
 def _move(points: Array, first: int, stop: int, by: int) -> None:
     for offset in range(stop - first if by else 0):
         row = stop - 1 - offset if by > 0 else first + offset
@@ -96,7 +84,7 @@ def _move(points: Array, first: int, stop: int, by: int) -> None:
             points[row + by, column] = points[row, column]
 
 
-@kernel
+@inline_kernel
 def best(points: Array, marks: Array, hint: int, a: float, b: float) -> tuple[int, int, int]:
     """The first row with the highest score, the row after the last such, and the one among them with the top stamp."""
     first = latest = _gallop(points, marks[0], marks[1] - 1, hint, a, b, True)
