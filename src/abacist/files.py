@@ -18,7 +18,9 @@ from abacist.errors import AbacistError
 CONFIG = "config.json"
 MANIFEST = "abacist_files"
 """The key of config.json that lists the other files that Abacist wrote there, with their SHA-256."""
-SEAL = "Written by Abacist, checksum " + "0" * 16
+_SEAL_WORDS = "Written by Abacist, checksum "
+_DIGITS = 16
+SEAL = _SEAL_WORDS + "0" * _DIGITS
 """Stands in a file's text, and is filled in on writing. A file may be replaced only while its checksum holds."""
 
 
@@ -51,11 +53,9 @@ def read_text(path: Path) -> str:
 
 def read_input(name: str) -> tuple[str, str]:
     """What to call a file, or standard input for -, and its text."""
-    return (
-        ("standard input", decode(sys.stdin.buffer.read(), "standard input"))
-        if name == "-"
-        else (name, read_text(Path(name)))
-    )
+    if name == "-":
+        return "standard input", decode(sys.stdin.buffer.read(), "standard input")
+    return name, read_text(Path(name))
 
 
 def write_file(path: Path, data: bytes) -> None:
@@ -79,12 +79,17 @@ def check_replaceable(path: Path) -> None:
 
 
 def seal(data: bytes) -> bytes:
-    return data.replace(SEAL.encode(), (SEAL[:-16] + hashlib.sha256(data).hexdigest()[:16]).encode(), 1)
+    checksum = hashlib.sha256(data).hexdigest()[:_DIGITS]
+    return data.replace(SEAL.encode(), (_SEAL_WORDS + checksum).encode(), 1)
 
 
-def write_folder(folder: Path, config: Mapping[str, Any], files: Mapping[str, bytes]) -> None:
+def write_folder(
+    folder: Path, config: Mapping[str, Any], files: Mapping[str, bytes], *, replace_trained: bool = False
+) -> None:
     """Write config.json and `files`, replacing what Abacist wrote there and leaving all else alone."""
     ours = _files_we_wrote(folder)
+    if not replace_trained:
+        check_holds_no_training(folder)
     for name in (CONFIG, *files):
         if name not in ours and os.path.lexists(folder / name):
             raise NotOurs(folder / name)
@@ -101,6 +106,19 @@ def write_folder(folder: Path, config: Mapping[str, Any], files: Mapping[str, by
                 path.replace(folder / path.name)
 
 
+def check_holds_no_training(folder: Path) -> None:
+    """Work that took training is replaced only by the run that it belongs to."""
+    place = folder.resolve()
+    if place.name == "model" and (place.parent / "run.json").exists():
+        raise AbacistError(f"{folder} belongs to a training run, and is left alone. Choose another name.")
+    if not _is_sealed(folder / CONFIG):
+        return
+    config = json.loads((folder / CONFIG).read_bytes())
+    # In format 1, only compiled models had named directions.
+    if config.get("trained") or (config.get("format_version") == 1 and not config.get("directions")):
+        raise AbacistError(f"{folder} holds a trained model, and is left alone. Choose another name, or delete it.")
+
+
 def to_json(value: object) -> bytes:
     return (json.dumps(value, indent=1, ensure_ascii=False) + "\n").encode()
 
@@ -109,7 +127,7 @@ def _is_sealed(path: Path) -> bool:
     if path.is_symlink() or not path.is_file():
         return False
     data = path.read_bytes()
-    blank, found = re.subn(SEAL[:-16].encode() + b"[0-9a-f]{16}", SEAL.encode(), data, count=1)
+    blank, found = re.subn(f"{_SEAL_WORDS}[0-9a-f]{{{_DIGITS}}}".encode(), SEAL.encode(), data, count=1)
     return bool(found) and seal(blank) == data
 
 

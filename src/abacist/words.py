@@ -20,6 +20,10 @@ Word = str | Sequence[str]
 BOS = 0
 """The id before each word. Symbols count from 1, and the id after the last stands for any other."""
 
+_SPACE = 255
+"""What white space becomes when ASCII text is translated to ids."""
+_RANGE = re.compile(r"[a-z]-[a-z]|[A-Z]-[A-Z]|[0-9]-[0-9]|[α-ω]-[α-ω]|[а-я]-[а-я]")  # noqa: RUF001
+
 
 class WordError(AbacistError):
     """A mistake in one word of a batch. The caller knows which file and line that was."""
@@ -44,7 +48,10 @@ class Words:
     @classmethod
     def join(cls, words: Iterable[Array]) -> "Words":
         bos = np.zeros(1, np.uint8)
-        return cls.from_flat(np.concatenate([bos[:0], *(part for word in words for part in (bos, word))]))
+        parts: list[Array] = [np.zeros(0, np.uint8)]
+        for word in words:
+            parts += (bos, word)
+        return cls.from_flat(np.concatenate(parts))
 
     @classmethod
     def from_rows(cls, rows: Array) -> "Words":
@@ -79,6 +86,14 @@ class Words:
         """The length of the prefix that ends at each flat position."""
         return np.asarray(np.arange(len(self.ids)) - np.repeat(self.starts[:-1], np.diff(self.starts)))
 
+    def rows(self, length: int) -> Array:
+        """Words that all have this length, as a matrix with a row for each."""
+        return self.ids.reshape(len(self), length + 1)[:, 1:]
+
+    def select(self, wanted: Array) -> "Words":
+        """The words for which `wanted` is true."""
+        return Words.from_flat(self.ids[np.repeat(wanted, np.diff(self.starts))])
+
     def owner(self, position: int) -> int:
         """The word that a flat position belongs to."""
         return int(np.searchsorted(self.starts, position, side="right")) - 1
@@ -102,19 +117,25 @@ class Alphabet:
         for symbol in self.symbols:
             check_symbol(symbol)
         if len(self.ids) < len(self.symbols):
-            twice = next(s for i, s in enumerate(self.symbols, 1) if self.ids[s] != i)
+            twice = next(symbol for index, symbol in enumerate(self.symbols, 1) if self.ids[symbol] != index)
             raise AbacistError(f"the alphabet lists {twice!r} twice.")
 
     @classmethod
-    def parse(cls, text: str) -> "Alphabet":
-        """From "abc", or from symbols with spaces or commas between them. A comma with spaces round it is a symbol."""
-        listed = re.fullmatch(r"[^\s,]+(,\s*[^\s,]+)+", text.strip())
-        parts = normalise(text.replace(",", " ") if listed else text).split()
-        return cls(tuple(parts[0] if len(parts) == 1 else parts))
+    def parse(cls, given: str | Iterable[str]) -> "Alphabet":
+        """From "abc" or "a-z", from symbols with spaces or commas between them, or from a list of symbols.
+
+        A comma or a hyphen with spaces round it is a symbol.
+        """
+        symbols = _listed_symbols(normalise(given)) if isinstance(given, str) else [normalise(str(s)) for s in given]
+        if not symbols:
+            raise AbacistError("the alphabet is empty.")
+        return cls(tuple(symbols))
 
     def __str__(self) -> str:
         listed = shorten(" ".join(self.symbols), 80)
-        return (f"{listed} and any other token" if listed else "any token") if self.open else listed
+        if not self.open:
+            return listed
+        return f"{listed} and any other token" if listed else "any token"
 
     @cached_property
     def ids(self) -> dict[str, int]:
@@ -127,7 +148,8 @@ class Alphabet:
     @property
     def tokens(self) -> tuple[str, ...]:
         """A name for each id."""
-        return ("<bos>", *self.symbols, *["<other>"] * self.open)
+        named = ("<bos>", *self.symbols)
+        return (*named, "<other>") if self.open else named
 
     @cached_property
     def by_character(self) -> bool:
@@ -142,20 +164,23 @@ class Alphabet:
         parts = normalise(word).split()
         return parts[0] if len(parts) == 1 and self.by_character else parts
 
+    def spell(self, symbols: Sequence[str]) -> str:
+        """The text that `split` turns back into these symbols."""
+        joined = "".join(symbols)
+        unambiguous = self.by_character and len(joined) == len(symbols) and normalise(joined) == joined
+        return joined if unambiguous else " ".join(symbols)
+
+    def decode(self, ids: Array) -> list[str]:
+        """The symbols of one word."""
+        names = self.tokens
+        return [names[index] for index in ids.tolist()]
+
     def encode(self, words: Sequence[Word]) -> Words:
         batch = self._encode_bytes(words)
         if batch is None:
             batch = self._encode_tokens(words)
         if not self.open and batch.ids.max(initial=0) == self.other:
-            position = int(batch.ids.argmax())
-            index = batch.owner(position)
-            offset = position - int(batch.starts[index])
-            hint = "" if self.by_character else " Separate symbols with spaces."
-            raise WordError(
-                index,
-                f"symbol {offset}, {shorten(self.split(words[index])[offset - 1])!r}, "
-                f"is not in the alphabet: {self}{hint and '.'}{hint}",
-            )
+            raise self._unknown_symbol(words, batch)
         return batch
 
     def translate(self, words: Words, target: "Alphabet") -> Words:
@@ -163,9 +188,17 @@ class Alphabet:
         table = [BOS, *(target.ids.get(symbol, target.other) for symbol in self.symbols), target.other]
         return Words(np.array(table, np.min_scalar_type(target.other))[words.ids], words.starts)
 
+    def _unknown_symbol(self, words: Sequence[Word], batch: Words) -> WordError:
+        position = int(batch.ids.argmax())
+        index = batch.owner(position)
+        number = position - int(batch.starts[index])
+        symbol = self.split(words[index])[number - 1]
+        hint = "" if self.by_character else ". Separate symbols with spaces."
+        return WordError(index, f"symbol {number}, {shorten(symbol)!r}, is not in the alphabet: {self}{hint}")
+
     def _encode_tokens(self, words: Sequence[Word]) -> Words:
-        lookup, others = self.ids.get, repeat(self.other)
-        ids = chain.from_iterable(chain((BOS,), map(lookup, self.split(word), others)) for word in words)
+        others = repeat(self.other)
+        ids = chain.from_iterable(chain((BOS,), map(self.ids.get, self.split(word), others)) for word in words)
         return Words.from_flat(np.fromiter(ids, np.min_scalar_type(self.other)))
 
     def _encode_bytes(self, words: Sequence[Any]) -> Words | None:
@@ -179,21 +212,38 @@ class Alphabet:
         ids = np.frombuffer(data, np.uint8)
         if _SPACE in data:
             letters = (ids != _SPACE) & (ids != BOS)
-            if (letters[1:] & letters[:-1]).any():
+            has_longer_tokens = (letters[1:] & letters[:-1]).any()
+            if has_longer_tokens:
                 return None
             ids = np.frombuffer(data.translate(None, bytes([_SPACE])), np.uint8)
         batch = Words.from_flat(ids)
-        return batch if len(batch) == len(words) else None
+        return batch if len(batch) == len(words) else None  # a word may hold a newline of its own
 
     @cached_property
     def _byte_table(self) -> bytes | None:
         if not self.by_character or self.other >= _SPACE:
             return None
         codes = {c: _SPACE if c.isspace() else self.ids.get(c, self.other) for c in map(chr, range(256))}
-        return bytes({**codes, "\n": BOS}.values())
+        codes["\n"] = BOS
+        return bytes(codes.values())
 
 
-_SPACE = 255
+def _listed_symbols(text: str) -> list[str]:
+    if re.fullmatch(r"[^\s,]+(,\s*[^\s,]+)+", text.strip()):
+        text = text.replace(",", " ")
+    parts = text.split()
+    if len(parts) == 1:
+        parts = re.findall(f"{_RANGE.pattern}|.", parts[0])
+    return [symbol for part in parts for symbol in _expanded(part)]
+
+
+def _expanded(part: str) -> list[str]:
+    if not _RANGE.fullmatch(part):
+        return [part]
+    first, last = ord(part[0]), ord(part[2])
+    if first >= last:
+        raise AbacistError(f"the range {part} in the alphabet does not rise. For three symbols, put spaces between.")
+    return list(map(chr, range(first, last + 1)))
 
 
 def runs_of(word: Array) -> tuple[Array, Array]:
@@ -202,22 +252,33 @@ def runs_of(word: Array) -> tuple[Array, Array]:
     return word[cuts], np.diff(np.append(cuts, len(word)))
 
 
+def all_words(size: int, length: int) -> Array:
+    """Every word of this length over `size` symbols, as rows of ids in alphabetical order."""
+    digits = np.arange(size**length)[:, None] // size ** np.arange(length)[::-1] % size
+    rows: Array = (digits + 1).astype(np.min_scalar_type(size + 1))
+    return rows
+
+
 def normalise(text: str) -> str:
     """One spelling for accented letters, however the keyboard composed them."""
     return unicodedata.normalize("NFC", text)
 
 
 def check_symbol(symbol: str) -> None:
-    if not isinstance(symbol, str) or not re.fullmatch(r'[^\s"]+', symbol):
-        raise AbacistError(f"{symbol!r} cannot be a symbol: that is text without spaces or double quotes.")
+    if not isinstance(symbol, str) or not re.fullmatch(r"\S+", symbol):
+        raise AbacistError(f"{symbol!r} cannot be a symbol: that is text without spaces.")
 
 
-def read_words(text: str) -> tuple[list[str], Sequence[int]]:
-    """The words of a file and their line numbers. A blank line is the empty word; `//` starts a comment."""
+def read_words(text: str, alphabet: Alphabet | None = None) -> tuple[list[str], Sequence[int]]:
+    """The lines of a file and their numbers. A blank line is the empty word.
+
+    `//` starts a comment, unless a word over `alphabet` can start like that.
+    """
     lines = text.split("\n")
     if not lines[-1]:
         lines.pop()
-    if "//" not in text:
+    slash_is_symbol = alphabet is not None and any(s == "/" or s.startswith("//") for s in alphabet.symbols)
+    if slash_is_symbol or "//" not in text:
         return lines, range(1, len(lines) + 1)
     numbers = [number for number, line in enumerate(lines, 1) if not line.lstrip().startswith("//")]
     return [lines[number - 1] for number in numbers], numbers

@@ -29,6 +29,7 @@ class _Config(BaseModel):
     format_version: Literal[2]
     arithmetic: Annotated[Arithmetic, Field(discriminator="kind")]
     max_length: int | None
+    trained: bool
     interface: dict[str, Any]
     directions: tuple[str, ...]
     network: Network[str]
@@ -36,18 +37,21 @@ class _Config(BaseModel):
     abacist_files: dict[str, str] = {}
 
 
-def save(model: Model, folder: Path) -> None:
+def save(model: Model, folder: Path, *, replace_trained: bool = False) -> None:
     config = {
         "format": "abacist",
         "format_version": FORMAT_VERSION,
         "arithmetic": asdict(model.arithmetic),
         "max_length": model.max_length,
+        "trained": model.trained,
         "interface": dict(model.interface),
         "directions": model.directions,
         "network": asdict(map_tensors(model.network, lambda name, _: name)),
     }
     tensors = named_tensors(model.network)
-    files.write_folder(folder, config, {WEIGHTS: pack(tensors, {"sha256": _checksum(tensors)})})
+    files.write_folder(
+        folder, config, {WEIGHTS: pack(tensors, {"sha256": _checksum(tensors)})}, replace_trained=replace_trained
+    )
 
 
 def pack(tensors: dict[str, Array], metadata: dict[str, str]) -> bytes:
@@ -64,7 +68,7 @@ def load(folder: Path) -> Model:
         config = _Config.model_validate_json(json.dumps(migrate(saved)))
         tensors = _read_tensors(folder / WEIGHTS, set(named_tensors(config.network).values()))
         network = map_tensors(config.network, lambda _, name: tensors[name])
-        return Model(network, config.arithmetic, config.interface, config.directions, config.max_length)
+        return Model(network, config.arithmetic, config.interface, config.directions, config.max_length, config.trained)
     except ValidationError as error:
         raise damaged(folder, f"{files.CONFIG}: {first_problem(error)}") from None
     except AbacistError as error:

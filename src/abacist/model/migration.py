@@ -18,4 +18,4 @@ def _from_version_1(config: dict[str, Any]) -> dict[str, Any]:
         for head in block["attention"]["heads"]:
             offset = head.pop("offset", None)
             head["mask"] = {"kind": "causal"} if offset is None else {"kind": "offset", "back": offset}
-    return config | {"format_version": 2}
+    return config | {"format_version": 2, "trained": not config["directions"]}

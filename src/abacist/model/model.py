@@ -85,6 +85,8 @@ class Model:
     """A name for each coordinate of the residual stream, if they have names."""
     max_length: int | None = None
     """The longest word for which the model is guaranteed, if there is a limit."""
+    trained: bool = False
+    """Whether training made the weights. No command replaces the folder of such a model."""
 
     def __post_init__(self) -> None:
         check_shapes(self.network)

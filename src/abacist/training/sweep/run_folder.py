@@ -4,7 +4,7 @@ import json
 import platform
 import shutil
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -82,7 +82,7 @@ class Run:
         trainer = Trainer(config, slot)
         model = trainer.fit(self.path / CHECKPOINT, tell)
         result = trainer.result(model)
-        folder.save(model, self.path / MODEL)
+        folder.save(replace(model, trained=True), self.path / MODEL, replace_trained=True)
         versions = {name: version(name) for name in ("abacist", "torch", "numpy")}
         versions |= {"python": platform.python_version(), "machine": platform.machine()}
         files.write_file(self.path / RESULT, files.to_json({"versions": versions, **result}))
