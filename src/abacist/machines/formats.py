@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import PurePath
 from typing import Any, NoReturn
 
 from abacist.errors import AbacistError, shorten
-from abacist.machines.machine import Legend, Machine, Transition
+from abacist.machines.machine import Action, Legend, Machine, Transition
+from abacist.machines.verdicts import verdicts_by_name
 from abacist.words import normalise
 
 MAX_CHARACTERS = 1_000_000
@@ -78,7 +80,7 @@ class _Rules:
         mentioned = (name for (_, symbol), (then, _) in self.found.items() for name in (symbol, then.write))
         return [blank, *sorted({*mentioned, *tape, *self.extra} - {blank})]
 
-    def machine(self, start: str, blank: str, tape: Sequence[str] = ()) -> Machine:
+    def machine(self, start: str, blank: str, tape: Sequence[str] = (), named: Sequence[str] = ()) -> Machine:
         """A word cannot hold a space, so a space on the tape is written _ or, if that is taken, as an open box."""
         symbols = self.symbols(blank, tape)
         names = {symbol: symbol if symbol != " " else "\u2423" if "_" in symbols else "_" for symbol in symbols}
@@ -87,7 +89,12 @@ class _Rules:
             (state, names[symbol]): tokens.setdefault(then._replace(write=names[then.write]), len(tokens))
             for (state, symbol), (then, _) in self.found.items()
         }
-        return Machine(Legend(list(names.values()), start, list(tokens), [names[s] for s in tape], blank == " "), rules)
+        working = {state for state, _ in rules}
+        entered = dict.fromkeys([start, *(transition.state for transition in tokens), *named])
+        halting = [state for state in entered if state not in working]
+        accepting, rejecting = verdicts_by_name(halting)
+        legend = Legend(list(names.values()), start, list(tokens), [names[s] for s in tape], blank == " ")
+        return Machine(replace(legend, accepting=accepting, rejecting=rejecting, halting=halting), rules)
 
 
 def _compact(lines: list[tuple[int, str]], rules: _Rules) -> Machine:
@@ -163,7 +170,14 @@ def _morphett(lines: list[tuple[int, str]], initial: re.Match[str] | None, rules
                 symbol,
                 Transition(symbol if write == "*" else write, step, state if following == "*" else following),
             )
-    return rules.machine(start, "_", tape)
+    wildcards = {}
+    for state in states:
+        if found := patterns.found.get((state, "*")) or patterns.found.get(("*", "*")):
+            write, step, following = found[0]
+            wildcards[state] = Action(None if write == "*" else write, step, None if following == "*" else following)
+    return replace(
+        rules.machine(start, "_", tape, [a.state for a in wildcards.values() if a.state]), wildcards=wildcards
+    )
 
 
 class _Yaml:
