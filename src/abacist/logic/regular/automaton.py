@@ -1,23 +1,35 @@
-"""Complete deterministic automata. State 0 is the start, and letters count from 0."""
+"""Complete deterministic automata, and how they are built from tables of transitions."""
 
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Set as AbstractSet
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import TypeVar
 
-from abacist.errors import AbacistError, shorten
-from abacist.words import Alphabet
+from abacist.errors import AbacistError, plural, shorten
+from abacist.logic.regular.nondeterministic import EPSILON, Transition, determinise
+from abacist.logic.regular.state_graphs import MAX_STATES, Moves, explore, merge, shortest_path
+from abacist.words import Alphabet, check_symbol, normalise
 
-MAX_STATES = 20_000
-MAX_EDGES = 2_000_000
+__all__ = ["MAX_STATES", "Automaton", "explore", "shortest_path"]
 
-S = TypeVar("S", bound=Hashable)
-Moves = Sequence[Sequence[int]]
-"""By state and letter, the next state."""
+State = TypeVar("State", bound=Hashable)
 
 
 @dataclass(frozen=True, repr=False)
 class Automaton:
+    """A complete deterministic automaton. Build one with `Automaton.of`, and use it wherever a source is wanted.
+
+    State 0 is the start, and a letter is the index of a symbol in `alphabet.symbols`. `moves[state][letter]` is the
+    next state, and `accepting[state]` says whether a word that ends there is in the language.
+
+    >>> even = abacist.Automaton.of({0: {"a": 1}, 1: {"a": 0}}, start=0, accepting=[0])
+    >>> even.moves, even.accepting
+    ([[1], [0]], [True, False])
+    >>> abacist.load(even).accepts("aaaa")
+    True
+    """
+
     alphabet: Alphabet
     moves: Moves
     accepting: Sequence[bool]
@@ -25,128 +37,109 @@ class Automaton:
     @classmethod
     def of(
         cls,
-        transitions: Mapping[Any, Mapping[str, Any]],
-        start: Any,
-        accepting: Iterable[Any],
+        transitions: Mapping[State, Mapping[str, object]],
+        start: State,
+        accepting: Iterable[State],
         alphabet: Iterable[str] = (),
     ) -> "Automaton":
-        """From {state: {symbol: next state}}. A missing transition rejects."""
+        """An automaton from a table, which may be nondeterministic.
+
+        Args:
+            transitions: `{state: {symbol: target}}`. A target is a state, or a set or list of states. The symbol `""`
+                is an epsilon move. A missing transition rejects.
+            start: The start state.
+            accepting: The accepting states.
+            alphabet: Symbols to have besides those of the transitions.
+
+        >>> ends_in_ab = {0: {"a": {0, 1}, "b": 0}, 1: {"b": 2}}
+        >>> abacist.Automaton.of(ends_in_ab, start=0, accepting=[2])
+        <Automaton: 3 states over a b>
+        """
         if start not in transitions:
             raise AbacistError(f"the start state {shorten(repr(start))} is not a key of the transitions.")
-        symbols = tuple(
-            dict.fromkeys([*alphabet, *sorted({symbol for row in transitions.values() for symbol in row}, key=str)])
-        )
-        if not symbols:
+        final = set(accepting)
+        named = final | transitions.keys()
+        listed = [
+            Transition(source, symbol, state)
+            for source, row in transitions.items()
+            for symbol, target in row.items()
+            for state in _states_in(target, named)
+        ]
+        if unknown := final - transitions.keys() - {transition.target for transition in listed}:
+            raise AbacistError(
+                f"the accepting state {shorten(min(map(repr, unknown)))} is not in the transitions. "
+                "Give the accepting states as a list."
+            )
+        symbols = {symbol for row in transitions.values() for symbol in row} - {EPSILON}
+        return cls.from_transitions(listed, start, final, [*alphabet, *sorted(symbols, key=str)])
+
+    @classmethod
+    def from_transitions(
+        cls,
+        transitions: Iterable[tuple[Hashable, str, Hashable]],
+        start: Hashable,
+        accepting: Iterable[Hashable],
+        alphabet: Iterable[str] = (),
+    ) -> "Automaton":
+        """An automaton from a list of edges, which may be nondeterministic.
+
+        Args:
+            transitions: Triples of a state, a symbol and the next state. The symbol `""` is an epsilon move.
+            start: The start state.
+            accepting: The accepting states.
+            alphabet: Symbols to have besides those of the transitions.
+
+        >>> abacist.Automaton.from_transitions([("p", "a", "q"), ("q", "", "p")], "p", ["q"])
+        <Automaton: 2 states over a>
+        """
+        listed = [Transition(*transition) for transition in transitions]
+        read = {transition.symbol for transition in listed} - {EPSILON}
+        given = [*alphabet, *sorted(read, key=str)]
+        for symbol in given:
+            check_symbol(symbol)
+        if not given:
             raise AbacistError("an automaton needs at least one symbol.")
-        dead, final = object(), set(accepting)
-        states, moves = explore(
-            start, lambda state: [transitions.get(state, {}).get(symbol, dead) for symbol in symbols]
-        )
-        return cls(Alphabet(symbols), moves, [state in final for state in states])
+        symbols = tuple(dict.fromkeys(map(normalise, given)))
+        if not read.issubset(symbols):
+            listed = [Transition(source, normalise(symbol), target) for source, symbol, target in listed]
+        subsets, moves = determinise(listed, start, symbols)
+        final = set(accepting)
+        return cls(Alphabet(symbols), moves, [not final.isdisjoint(subset) for subset in subsets])
 
     @cached_property
     def minimal(self) -> "Automaton":
+        """The automaton with the fewest states for the same language.
+
+        >>> abacist.Automaton.of({0: {"a": 1}, 1: {"a": 0}}, start=0, accepting=[0, 1]).minimal
+        <Automaton: 1 state over a>
+        """
         kept, moves = merge(self.moves, self.accepting)
         return Automaton(self.alphabet, moves, [self.accepting[state] for state in kept])
 
     def spell(self, letters: Iterable[int]) -> str:
-        return ("" if self.alphabet.by_character else " ").join(self.alphabet.symbols[letter] for letter in letters)
+        """The word with these `letters`, which are indices into the alphabet, as one would type it.
+
+        >>> abacist.Automaton.of({0: {"a": 0, "b": 0}}, start=0, accepting=[0]).spell([1, 0, 0])
+        'baa'
+        """
+        separator = "" if self.alphabet.by_character else " "
+        return separator.join(self.alphabet.symbols[letter] for letter in letters)
 
     def __repr__(self) -> str:
-        return f"<Automaton: {len(self.moves)} states over {self.alphabet}>"
+        return f"<Automaton: {plural(len(self.moves), 'state')} over {self.alphabet}>"
 
 
-def explore(
-    start: S, successors: Callable[[S], Iterable[S]], limit: int = MAX_STATES
-) -> tuple[list[S], list[list[int]]]:
-    """The states that can be reached, in breadth-first order, and the moves between their numbers."""
-    states, numbers, moves = [start], {start: 0}, []
-    for state in states:
-        row = []
-        for target in successors(state):
-            if target not in numbers:
-                numbers[target] = len(states)
-                states.append(target)
-            row.append(numbers[target])
-        moves.append(row)
-        if len(states) > limit or len(states) * len(row) > MAX_EDGES * max(1, limit // MAX_STATES):
-            raise AbacistError(
-                f"the automaton has more than {limit:,} states or {MAX_EDGES:,} edges, which is the limit."
-            )
-    return states, moves
-
-
-def merge(moves: Moves, labels: Sequence[Hashable]) -> tuple[list[int], list[list[int]]]:
-    """Merges states from which every word leads to equal labels (Hopcroft). Keeps one state of each class."""
-    numbers: dict[Hashable, int] = {}
-    owner = [numbers.setdefault(label, len(numbers)) for label in labels]
-    blocks: list[set[int]] = [set() for _ in numbers]
-    sources: list[list[list[int]]] = [[[] for _ in moves] for _ in moves[0]]
-    for state, row in enumerate(moves):
-        blocks[owner[state]].add(state)
-        for letter, target in enumerate(row):
-            sources[letter][target].append(state)
-    pending = list(range(len(blocks)))
-    while pending and len(blocks) < len(moves):
-        targets = list(blocks[pending.pop()])
-        for into in sources:
-            touched: dict[int, list[int]] = {}
-            for target in targets:
-                for state in into[target]:
-                    touched.setdefault(owner[state], []).append(state)
-            for block, inside in touched.items():
-                if len(inside) < len(blocks[block]):
-                    smaller = set(inside) if 2 * len(inside) <= len(blocks[block]) else blocks[block].difference(inside)
-                    blocks[block] -= smaller
-                    for state in smaller:
-                        owner[state] = len(blocks)
-                    pending.append(len(blocks))
-                    blocks.append(smaller)
-    first = [min(block) for block in blocks]
-    return explore(0, lambda state: [first[owner[target]] for target in moves[state]])
-
-
-def components(moves: Moves) -> list[list[int]]:
-    """The strongly connected components, each before those that it leads to (Tarjan's method)."""
-    found, stack, order, low = [], [0], {0: 0}, [0] * len(moves)
-    path = [(0, iter(moves[0]))]
-    while path:
-        state, targets = path[-1]
-        for target in targets:
-            if target not in order:
-                order[target] = low[target] = len(stack)
-                stack.append(target)
-                path.append((target, iter(moves[target])))
-                break
-            low[state] = min(low[state], low[target])
-        else:
-            path.pop()
-            if low[state] == order[state]:
-                found.append(stack[order[state] :])
-                del stack[order[state] :]
-                for member in found[-1]:
-                    low[member] = len(moves)
-            else:
-                low[path[-1][0]] = min(low[path[-1][0]], low[state])
-    return found[::-1]
-
-
-def shortest_path(
-    start: S, successors: Callable[[S], Iterable[S]], goal: Callable[[S], bool], limit: int = 2_000_000
-) -> list[int] | None:
-    """The letters of a shortest way to a state that meets the goal, if there is one."""
-    states, parents = [start], {start: (start, 0)}
-    for state in states:
-        if goal(state):
-            letters = []
-            while state != start:
-                state, letter = parents[state]
-                letters.append(letter)
-            return letters[::-1]
-        for letter, target in enumerate(successors(state)):
-            if target not in parents:
-                parents[target] = state, letter
-                states.append(target)
-        if len(states) > limit:
-            raise AbacistError(f"the product of the automata has more than {limit:,} states, which is the limit.")
-    return None
+def _states_in(target: object, named: AbstractSet[object]) -> Iterable[Hashable]:
+    """The states that an entry of the table stands for. A frozenset or a tuple may itself be the name of a state."""
+    if isinstance(target, set | list):
+        return target
+    if not isinstance(target, Hashable):
+        raise AbacistError(f"a target is a state, or a set or list of states, not {shorten(repr(target))}.")
+    if isinstance(target, frozenset) and target not in named:
+        return target
+    if isinstance(target, tuple) and target not in named and not named.isdisjoint(target):
+        raise AbacistError(
+            f"the target {shorten(repr(target))} could be one state or several. "
+            "Write several as a set, or make the one a key of the transitions."
+        )
+    return [target]

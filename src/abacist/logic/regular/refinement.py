@@ -11,8 +11,9 @@ from itertools import combinations, permutations
 from typing import Literal
 
 from abacist.errors import AbacistError
-from abacist.logic.regular.automaton import Automaton, Moves, components, merge, shortest_path
+from abacist.logic.regular.automaton import Automaton
 from abacist.logic.regular.potentials import Potentials
+from abacist.logic.regular.state_graphs import Moves, components, merge, shortest_path
 
 Convention = Literal["last", "eos"]
 
