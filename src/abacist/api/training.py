@@ -1,49 +1,101 @@
-"""Check a grid, train what its folder still lacks, and show progress."""
+"""Check a grid, and train what its folder still lacks."""
 
-import sys
-import threading
-import time
-from collections.abc import Mapping, Sequence
+from __future__ import annotations
+
+import html
+from collections.abc import Mapping
 from dataclasses import dataclass
 from os import PathLike, fspath
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from abacist.errors import AbacistError, plural
+from abacist.errors import AbacistError, option, plural, shorten
 from abacist.host import cores
 from abacist.report import pages
-from abacist.report.summary import summarise
+from abacist.report.summary import cells, summarise, summary_notes
+from abacist.report.sweep_plots import metric_figure, training_figure
+from abacist.report.sweep_progress import follow
 from abacist.report.table import Table
 from abacist.training.data.task_names import explain
 from abacist.training.objective import prepare
 from abacist.training.sweep import slurm as cluster
 from abacist.training.sweep import workers
 from abacist.training.sweep.grid import Grid, read_grid
-from abacist.training.sweep.index import TABLE, Sweep
-from abacist.training.sweep.run_folder import FAILURE, Run
+from abacist.training.sweep.index import TABLE, Row, Sweep
+from abacist.training.sweep.records import Record
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True, repr=False)
 class Trained:
-    """The outcome of a sweep."""
+    """What `train` returns. It prints as a summary, and shows as a table in a notebook.
+
+    >>> tiny = {"thinking.bottleneck": [0, 8], "train.steps": 5, "test.words": 20}
+    >>> trained = abacist.train("life-4", "out", tiny, progress=False)
+    >>> [row["thinking.bottleneck"] for row in trained.rows]
+    [0, 8]
+    >>> abacist.load(trained.models[1]).steps
+    10
+    >>> trained.plot().savefig("accuracy.png")
+    """
 
     folder: Path
-    rows: list[dict[str, Any]]
-    """As in results.csv."""
-    summary: Table
-    """One row for each cell of the grid, over its seeds."""
+    rows: list[Row]
+    """The rows of results.csv, each a dictionary by column. `pandas.DataFrame(trained.rows)` takes them."""
+    axes: list[str]
+    """The keys that vary, except the seed."""
+    records: list[Record]
+    """For each run, all its settings and its result, with the training curve."""
 
     @property
     def models(self) -> list[Path]:
+        """The model folder of each finished run. Each is a source, for `load`, `verify` and the rest."""
         return [self.folder / row["model"] for row in self.rows if row["model"]]
 
+    @property
+    def summary(self) -> Table:
+        """A row for each cell of the grid, with means over its seeds."""
+        return summarise(self.axes, self.records)
+
+    def plot(self, metric: str = "accuracy") -> Figure:
+        """A matplotlib figure with a row for each cell of the grid, and a dot for each seed.
+
+        `metric` is a score in results.csv. For accuracy, a pale bar is the 95% interval and a grey mark is chance.
+
+        >>> tiny = {"thinking.bottleneck": 8, "train.steps": 5, "test.words": 20}
+        >>> abacist.train("life-4", "out", tiny, progress=False).plot("loss").axes[0].get_xlabel()
+        'loss'
+        """
+        known = dict.fromkeys(name for record in self.records for name in record.metrics)
+        if metric not in known:
+            raise AbacistError(f"no run has the metric {shorten(metric)!r}. There are: {', '.join(known)}.")
+        return metric_figure(self.axes, cells(self.records, self.axes), metric)
+
+    def plot_training(self) -> Figure:
+        """A matplotlib figure of the training loss by step, with a line for each cell's first seed.
+
+        >>> tiny = {"thinking.bottleneck": 8, "train.steps": 5, "test.words": 20}
+        >>> abacist.train("life-4", "out", tiny, progress=False).plot_training().savefig("loss.pdf")
+        """
+        return training_figure(self.axes, cells(self.records, self.axes))
+
     def __repr__(self) -> str:
-        failed = sum(row["status"] == "failed" for row in self.rows)
-        runs = plural(len(self.rows), "run") + f", of which {failed} failed" * bool(failed)
-        return f"{self.summary}\n\n{runs}: {self.folder / TABLE}"
+        return "\n".join([str(self.summary), "", *self._closing_lines()])
 
     def _repr_html_(self) -> str:
-        return pages.fragment("table.html", table=self.summary)
+        lines = "".join(f"<p>{html.escape(line)}</p>" for line in self._closing_lines())
+        return pages.fragment("table.html", table=self.summary) + lines
+
+    def _closing_lines(self) -> list[str]:
+        failed = [record for record in self.records if record.status == "failed"]
+        count = plural(len(self.records), "run")
+        lines = summary_notes(self.records)
+        if failed:
+            count += f", of which {len(failed)} failed"
+            lines.append(f"{failed[0].name} failed because {failed[0].error}")
+        return [*lines, f"{count}: {self.folder / TABLE}"]
 
 
 def train(
@@ -55,71 +107,50 @@ def train(
     slurm: Mapping[str, Any] | None = None,
     progress: bool = True,
 ) -> Trained:
-    """Train a preset or a TOML file into the folder `output`. Calling it again resumes.
+    """Train a model for each cell of a grid. Calling it again resumes, and trains only what is missing.
 
-    `overrides` maps keys such as "model.layers" to a value, or to a list, which makes the key an axis.
-    `jobs` is the number of processes. With `slurm`, a mapping of sbatch's options, the runs go to a job array.
+    Args:
+        config: The name of a preset, or a TOML file.
+        output: The folder for results.csv and the runs.
+        overrides: Maps keys such as "model.layers" to a value, or to a list, which makes the key an axis.
+        jobs: How many runs go at once. By default one for each core, or for each GPU.
+        slurm: Options of sbatch, such as {"partition": "gpu"}. With it, even if empty, the runs go to a job array.
+        progress: Whether to show progress on standard error.
+
+    >>> tiny = {"thinking.bottleneck": 8, "train.steps": 5, "test.words": 20}
+    >>> abacist.train("life-4", "out", tiny, progress=False).rows[0]["status"]
+    'done'
     """
     if jobs is not None and jobs < 1:
-        raise AbacistError("--jobs must be at least 1.")
-    grid, folder = read_grid(fspath(config), overrides or {}), Path(output)
+        raise AbacistError(f"{option('jobs')} must be at least 1.")
+    folder = Path(output)
+    grid = read_grid(fspath(config), overrides or {})
     _check(grid)
     threads = max(config.train.threads for config in grid.configs)
-    submitter = None if slurm is None else cluster.executor(folder / "slurm", {"cpus_per_task": threads, **slurm})
+    submitter = None if slurm is None else cluster.executor(folder / "slurm", cluster.parameters(slurm, threads, jobs))
     with Sweep.claim(folder, grid) as sweep:
         if runs := [run for run in sweep.runs if not run.finished]:
-            accelerated = jobs is None and any(config.train.device != "cpu" for config in grid.configs)
-            count = jobs or max(1, cores() // threads)
-            with cluster.array(runs, submitter) if submitter else workers.local(runs, count, accelerated) as ended:
-                _follow(sweep, runs, ended, progress)
+            if submitter:
+                working = cluster.array(runs, submitter)
+            else:
+                one_per_accelerator = jobs is None and any(config.train.device != "cpu" for config in grid.configs)
+                working = workers.local(runs, jobs or max(1, cores() // threads), one_per_accelerator)
+            with working as all_ended:
+                follow(sweep, runs, all_ended, progress)
             sweep.write_table()
-        if not any(run.finished for run in sweep.runs):
+        if not sweep.done():
             raise AbacistError(f"no run finished. The first failed because {sweep.records()[0].error}")
-        return Trained(folder, sweep.rows(), summarise(sweep.axes, sweep.records()))
+        return Trained(folder, sweep.rows(), sweep.axes, sweep.records())
 
 
 def _check(grid: Grid) -> None:
     """Any refusal comes before any training. Seeds make no difference to it."""
-    for config in {repr(config.flat() | {"seed": 0}): config for config in grid.configs}.values():
+    one_seed_each = {repr(config.flat() | {"seed": 0}): config for config in grid.configs}
+    for config in one_seed_each.values():
         try:
             prepare(config)
         except Exception as error:
-            if not config.task_name.rpartition(":")[0]:
-                raise
-            raise AbacistError(explain(error)) from None
-
-
-def _follow(sweep: Sweep, runs: Sequence[Run], ended: threading.Event, shown: bool) -> None:
-    """Bars on a terminal, and otherwise a line for each run as it ends. The table is kept up to date."""
-    from rich import progress as bars
-    from rich.console import Console
-
-    steps = {record.name: max(1, record.config["train.steps"]) for record in sweep.records()}
-    left, began, written = list(runs), time.monotonic(), 0.0
-    console = Console(file=sys.stderr, markup=False, highlight=False, soft_wrap=True, quiet=not shown)
-    label = bars.TextColumn("{task.description}", markup=False)
-    columns = label, bars.BarColumn(), bars.TaskProgressColumn(), bars.TimeRemainingColumn()
-    live = shown and (console.is_terminal or console.is_jupyter)
-    with bars.Progress(*columns, console=console, transient=True, disable=not live, speed_estimate_period=600) as view:
-        whole, tasks = view.add_task(plural(len(runs), "run"), total=len(runs)), dict[Run, Any]()
-        while left:
-            last = ended.wait(max(0.2, len(left) / 500))
-            for run in [run for run in left if run.finished or (run.path / FAILURE).exists()]:
-                left.remove(run)
-                if run in tasks:
-                    view.remove_task(tasks.pop(run))
-                record, done = sweep.record(run), len(runs) - len(left)
-                outcome = f"accuracy {record.metrics['accuracy']:.2%}" if record.result else f"FAILED: {record.error}"
-                remaining = f", about {(time.monotonic() - began) / done * len(left):,.0f} s left" * bool(left)
-                console.print(f"[{done}/{len(runs)}{remaining}] {record.name}: {outcome}")
-                if time.monotonic() > written + len(steps) / 100:
-                    sweep.write_table()
-                    written = time.monotonic()
-            shares = {run: step / steps[run.path.name] for run in left if live and (step := run.step)}
-            for run, share in shares.items():
-                if run not in tasks:
-                    tasks[run] = view.add_task(run.path.name, total=1)
-                view.update(tasks[run], completed=min(share, 0.99))
-            view.update(whole, completed=len(runs) - len(left) + sum(shares.values()))
-            if last:
-                break
+            is_users_task = ":" in config.task_name  # as in FILE.py:CLASS
+            if is_users_task:
+                raise AbacistError(explain(error)) from None
+            raise

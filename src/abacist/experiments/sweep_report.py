@@ -14,7 +14,8 @@ from abacist.report.figures import GREY, Plot, drawing, series
 from abacist.report.sections import Section
 from abacist.report.summary import bins, cells, label, scores, shown, summarise
 from abacist.report.table import Table
-from abacist.training.sweep.index import INDEX, Record, Sweep
+from abacist.training.sweep.index import INDEX, Sweep
+from abacist.training.sweep.records import Record
 
 MOST_LINES = 14
 
@@ -74,7 +75,7 @@ def _losses(name: str, keys: Sequence[str], groups: dict[tuple[str, ...], list[R
     plot = Plot(name, "Training loss of the first seed.")
     with drawing(plot, panel=(7, 3)) as ((axes,),):
         for index, (values, runs) in enumerate(groups.items()):
-            if curve := (runs[0].result or {})["curve"]:
+            if curve := runs[0].result and runs[0].result.curve:
                 axes.plot(*zip(*curve, strict=True), label=label(keys, values), markevery=20, **series(index))
         axes.set(xlabel="step", ylabel="loss", yscale="log")
         axes.yaxis.set_major_formatter("{x:g}")

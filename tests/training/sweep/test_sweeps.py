@@ -9,6 +9,7 @@ import time
 from pathlib import Path
 
 import pytest
+import safetensors.numpy
 
 import abacist
 from abacist import AbacistError
@@ -87,6 +88,76 @@ def test_a_deleted_model_comes_back_from_its_checkpoint(finished, copy):
     shutil.rmtree(copy / table(copy)[0]["model"])
     assert all(model.exists() for model in abacist.train("life-4", copy, TINY, progress=False).models)
     assert table(copy) == table(finished)
+
+
+def replace_model(folder, how):
+    """Puts another model into the folder of the first run, as a user might."""
+    first, second = sorted(folder.glob("runs/*/model"))
+    if how == "edited":
+        weights = safetensors.numpy.load_file(first / "model.safetensors")
+        weights["readout.weight"] = -weights["readout.weight"]
+        safetensors.numpy.save_file(weights, first / "model.safetensors")
+        return first
+    shutil.rmtree(first)
+    other = second if how == "copied" else folder.parent / "compiled"
+    if how == "compiled":
+        abacist.compile("majority", other, check=False)
+    return shutil.copytree(other, first)
+
+
+def forget_checksums(folder):
+    """Makes the results look like those of format 1's first release."""
+    for path in folder.glob("runs/*/result.json"):
+        result = json.loads(path.read_text())
+        del result["model_checksum"]
+        path.write_text(json.dumps(result))
+
+
+@pytest.mark.parametrize("has_checksum", [True, False])
+@pytest.mark.parametrize("how", ["compiled", "copied", "edited"])
+def test_a_model_that_is_not_the_runs_own_is_noticed_and_kept(copy, how, has_checksum):
+    if not has_checksum:
+        forget_checksums(copy)
+    model = replace_model(copy, how)
+    foreign = (model / "model.safetensors").read_bytes()
+    trained = abacist.train("life-4", copy, TINY, progress=False)
+    assert [(row["status"], bool(row["accuracy"])) for row in table(copy)] == [("failed", False), ("done", True)]
+    assert "not the model that this run trained" in str(trained)
+    assert (model / "model.safetensors").read_bytes() == foreign
+
+
+def test_a_foreign_model_is_not_written_over_and_moving_it_restores_the_run(finished, copy):
+    model = replace_model(copy, "copied")
+    (model.parent / "result.json").unlink()
+    assert "not the model" in abacist.train("life-4", copy, TINY, progress=False).rows[0]["error"]
+    assert "not the model" in abacist.write_report(copy).read_text()
+    model.rename(copy / "kept")
+    abacist.train("life-4", copy, TINY, progress=False)
+    assert table(copy) == table(finished)
+
+
+def test_no_command_replaces_a_runs_model_or_a_copy_of_it(copy, tmp_path):
+    model = copy / table(copy)[0]["model"]
+    for folder in (model, shutil.copytree(model, tmp_path / "elsewhere")):
+        with pytest.raises(AbacistError, match="left alone"):
+            abacist.compile("majority", folder, check=False)
+
+
+@pytest.mark.parametrize("text", ["[]", "{", '{"metrics": {"accuracy": "high"}}'])
+def test_a_damaged_result_is_named(copy, text):
+    next(copy.glob("runs/*/result.json")).write_text(text)
+    with pytest.raises(AbacistError, match=r"result\.json is damaged"):
+        abacist.train("life-4", copy, TINY, progress=False)
+
+
+def test_results_plot_and_show_in_a_notebook(copy):
+    trained = abacist.train("life-4", copy, TINY, progress=False)
+    dots = [line.get_xdata()[0] for line in trained.plot().axes[0].lines if line.get_marker() == "o"]
+    assert dots == [100 * row["accuracy"] for row in trained.rows]
+    assert trained.plot_training()._repr_png_().startswith(b"\x89PNG")
+    assert "<th>chance</th>" in trained._repr_html_()
+    with pytest.raises(AbacistError, match="no run has the metric 'acuracy'"):
+        trained.plot("acuracy")
 
 
 def test_a_changed_config_or_an_edited_table_is_refused(copy):

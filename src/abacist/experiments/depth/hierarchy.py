@@ -10,7 +10,7 @@ from abacist.report.figures import COLOURS, Plot, drawing, series
 from abacist.report.sections import Section
 from abacist.report.summary import BIN, bins, cells, chosen, grouped, label, shown
 from abacist.report.table import Table
-from abacist.training.sweep.index import Record
+from abacist.training.sweep.records import Record
 
 LAYERS, BLOCKS = "model.layers", "task.blocks"
 BEST = "Each figure is that of the seed that does best on the validation words. A word counts only if it is all right."
@@ -27,7 +27,7 @@ def sections(name: str, axes: Sequence[str], records: Sequence[Record]) -> list[
         found.append(Section(f"The depth hierarchy {label(others, values)}".strip(), [f"{theory} {BEST}"], [plot]))
     if bins(done):
         found.append(Section("Accuracy against length", [BEST], [_lengths(f"{name}lengths", axes, done)]))
-    if searched := [record for record in done if "wrong_word" in (record.result or {})]:
+    if searched := [record for record in done if "wrong_word" in record.findings]:
         rows = [
             [*(shown(record.config.get(key)) for key in (*axes, "seed")), *wrong_word(record)] for record in searched
         ]
@@ -39,7 +39,7 @@ def sections(name: str, axes: Sequence[str], records: Sequence[Record]) -> list[
 
 def wrong_word(record: Record) -> tuple[str, str]:
     """Its length, and the word with each run of one symbol written as a power."""
-    word = (record.result or {})["wrong_word"]
+    word = record.findings["wrong_word"]
     if word is None:
         return "", "none found"
     runs = ((symbol, len(list(run))) for symbol, run in groupby(word))

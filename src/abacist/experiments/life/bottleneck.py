@@ -10,7 +10,8 @@ from abacist.report.figures import GREY, Plot, drawing, series
 from abacist.report.sections import Section
 from abacist.report.summary import cells, grouped, label, scores
 from abacist.report.table import Table
-from abacist.training.sweep.index import Record, Sweep
+from abacist.training.sweep.index import Sweep
+from abacist.training.sweep.records import Record
 
 WIDTH = "thinking.bottleneck"
 MARGIN = 0.2
@@ -69,7 +70,7 @@ def sections(sweeps: Sequence[Sweep]) -> list[Section]:
 def board_sections(sweeps: Sequence[Sweep]) -> list[Section]:
     found = []
     for sweep in sweeps:
-        firsts = {values: runs[0].result or {} for values, runs in cells(sweep.records(), sweep.axes).items()}
+        firsts = {values: runs[0].findings for values, runs in cells(sweep.records(), sweep.axes).items()}
         strips: dict[str, dict[str, Any]] = {}
         for values, result in firsts.items():
             for board in result.get("boards", [])[:2]:
