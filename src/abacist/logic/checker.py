@@ -1,71 +1,138 @@
 """Checks a certificate that a regular language is not in the logic. It uses nothing else of Abacist.
 
-The certificate holds a machine for the language, and blocks of states that are strongly connected. Each state is joined
-to the first of its block by a unit flow that totals zero on each (block, letter). So any counter whose step depends
-only on the block and the letter, and which follows the states, is constant on each block: refinement can never split
-one. Yet one block holds two states that a suffix tells apart.
+The certificate holds a machine for the language, and blocks of states that together are strongly connected. Each state
+is joined to the first of its block by a unit flow that totals zero on each (block, letter). So any counter whose step
+depends only on the block and the letter, and which follows the states, is constant on each block: refinement can never
+split one. Yet one block holds two states that a suffix tells apart.
 """
 
-from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from fractions import Fraction
-from typing import Any
+from typing import TypedDict, TypeVar
+
+_Node = TypeVar("_Node", bound=Hashable)
+_Moves = Sequence[Sequence[int]]
 
 
-def check(moves: Sequence[Sequence[int]], accepting: Sequence[bool], certificate: Mapping[str, Any]) -> bool:
-    """Whether the certificate holds for the automaton with these moves, whose start is state 0."""
+class Flow(TypedDict):
+    to: int
+    """The state where the flow ends. It starts at the first state of that one's block."""
+    edges: list[list[int | str]]
+    """For each edge: its source, its letter, and the amount on it, such as "-1/2"."""
+
+
+class Certificate(TypedDict):
+    """As it is in JSON."""
+
+    accept: str
+    """The convention: "last" or "eos"."""
+    moves: _Moves
+    outputs: Sequence[Sequence[bool]]
+    """By state and letter, whether the word is then accepted. Under "eos", one more letter ends the word."""
+    blocks: list[list[int]]
+    flows: list[Flow]
+    pair: list[int]
+    """Two states of one block."""
+    suffix: list[int]
+    """Letters, on the last of which those two states give different outputs."""
+
+
+def check(moves: _Moves, accepting: Sequence[bool], certificate: Certificate) -> bool:
+    """Whether a certificate holds for an automaton. One that is malformed does not.
+
+    Args:
+        moves: By state and letter, the next state. The start is state 0.
+        accepting: By state, whether it accepts.
+        certificate: From `Decision.certificate`, or read from JSON.
+
+    >>> decision = abacist.decide("(aa)*")
+    >>> check(decision.automaton.moves, decision.automaton.accepting, decision.certificate)
+    True
+    """
     try:
-        return _holds(moves, accepting, **certificate)
-    except (LookupError, TypeError, ValueError, ZeroDivisionError):
+        block_of = {state: index for index, states in enumerate(certificate["blocks"]) for state in states}
+        return (
+            len(block_of) == sum(map(len, certificate["blocks"]))  # no state is in two blocks
+            and _same_language(moves, accepting, certificate)
+            and _reachable_and_strongly_connected(certificate, block_of)
+            and _no_counter_splits_a_block(certificate, block_of)
+            and _a_block_must_be_split(certificate, block_of)
+        )
+    except (LookupError, TypeError, ValueError, ArithmeticError):
         return False
 
 
-def _holds(
-    given: Any,
-    accepting: Any,
-    /,
-    accept: str,
-    moves: Any,
-    outputs: Any,
-    blocks: Any,
-    flows: Any,
-    pair: Any,
-    suffix: Any,
-) -> bool:
-    together = _reach((0, 0), lambda states: zip(given[states[0]], moves[states[1]], strict=True))
-    same_language = all(
-        list(outputs[mine]) == [accepting[target] for target in given[theirs]] + [accepting[theirs]] * (accept == "eos")
-        for theirs, mine in together
+def _same_language(moves: _Moves, accepting: Sequence[bool], certificate: Certificate) -> bool:
+    """Runs the automaton beside the certificate's machine, on all words."""
+    if certificate["accept"] not in ("last", "eos"):
+        return False
+    pairs = _reach((0, 0), lambda pair: zip(moves[pair[0]], certificate["moves"][pair[1]], strict=True))
+    for given, claimed in pairs:
+        expected = [accepting[target] for target in moves[given]]
+        if certificate["accept"] == "eos":
+            expected.append(accepting[given])
+        if list(certificate["outputs"][claimed]) != expected:
+            return False
+    return True
+
+
+def _reachable_and_strongly_connected(certificate: Certificate, block_of: dict[int, int]) -> bool:
+    moves = certificate["moves"]
+    after: dict[int, list[int]] = {state: [] for state in block_of}
+    before: dict[int, list[int]] = {state: [] for state in block_of}
+    for source in block_of:
+        for target in moves[source]:
+            if target in block_of:
+                after[source].append(target)
+                before[target].append(source)
+    state = certificate["pair"][0]
+    return (
+        state in _reach(0, moves.__getitem__)
+        and _reach(state, after.__getitem__) == block_of.keys()
+        and _reach(state, before.__getitem__) == block_of.keys()
     )
-    block = {state: index for index, states in enumerate(blocks) for state in states}
-    inside = {(s, letter): t for s in block for letter, t in enumerate(moves[s]) if t in block}
-    after, before = ({state: list[int]() for state in block} for _ in range(2))
-    for (source, _), target in inside.items():
-        after[source].append(target)
-        before[target].append(source)
-    connected = all(_reach(pair[0], edges.__getitem__) == block.keys() for edges in (after, before))
-    reachable = block.keys() <= {mine for _, mine in together}
 
-    joined = {states[0] for states in blocks}
-    for flow in flows:
-        balance: Any = Counter({blocks[block[flow["to"]]][0]: 1, flow["to"]: -1})
-        for source, letter, amount in flow["edges"]:
-            balance[source] -= Fraction(amount)
-            balance[inside[source, letter]] += Fraction(amount)
-            balance[block[source], letter] += Fraction(amount)
-        if not any(balance.values()):
-            joined.add(flow["to"])
 
-    first, second = pair
-    for letter in suffix[:-1]:
+def _no_counter_splits_a_block(certificate: Certificate, block_of: dict[int, int]) -> bool:
+    joined = {states[0] for states in certificate["blocks"]}
+    joined.update(flow["to"] for flow in certificate["flows"] if _is_balanced(flow, certificate, block_of))
+    return joined == block_of.keys()
+
+
+def _is_balanced(flow: Flow, certificate: Certificate, block_of: dict[int, int]) -> bool:
+    """Whether this is a unit flow within the blocks, whose total on each (block, letter) is zero."""
+    surplus: defaultdict[int, Fraction] = defaultdict(Fraction)
+    totals: defaultdict[tuple[int, int], Fraction] = defaultdict(Fraction)
+    surplus[certificate["blocks"][block_of[flow["to"]]][0]] += 1
+    surplus[flow["to"]] -= 1
+    for source, letter, written in flow["edges"]:
+        if not (isinstance(source, int) and isinstance(letter, int) and letter >= 0):
+            return False
+        target = certificate["moves"][source][letter]
+        if target not in block_of:
+            return False
+        amount = Fraction(written)
+        surplus[source] -= amount
+        surplus[target] += amount
+        totals[block_of[source], letter] += amount
+    return not any(surplus.values()) and not any(totals.values())
+
+
+def _a_block_must_be_split(certificate: Certificate, block_of: dict[int, int]) -> bool:
+    moves, outputs = certificate["moves"], certificate["outputs"]
+    first, second = certificate["pair"]
+    if block_of[first] != block_of[second]:
+        return False
+    *letters, last = certificate["suffix"]
+    for letter in letters:
         first, second = moves[first][letter], moves[second][letter]
-    apart = block[pair[0]] == block[pair[1]] and outputs[first][suffix[-1]] != outputs[second][suffix[-1]]
-    disjoint = len(block) == sum(map(len, blocks))
-    return same_language and connected and reachable and disjoint and joined == block.keys() and bool(apart)
+    return outputs[first][last] != outputs[second][last]
 
 
-def _reach(start: Hashable, successors: Callable[[Any], Iterable[Hashable]]) -> set[Any]:
-    found, pending = {start}, [start]
+def _reach(start: _Node, successors: Callable[[_Node], Iterable[_Node]]) -> set[_Node]:
+    found = {start}
+    pending = [start]
     while pending:
         new = set(successors(pending.pop())) - found
         found |= new

@@ -1,69 +1,72 @@
-"""The evidence for a no, as data that `checker.py` verifies, and in words."""
+"""The evidence for a no, as data that `checker.py` verifies. That file says why the evidence suffices.
+
+Each state of a stuck component needs a unit flow from the first state of its block, whose total on each label is zero.
+Take the path between the two in the spanning tree, and subtract a combination of cycles with the same label counts.
+There is such a combination because no potential tells the two states apart.
+"""
 
 from collections import Counter
 from fractions import Fraction
-from typing import Any
 
-from abacist.logic.regular.automaton import Automaton, shortest_path
-from abacist.logic.regular.refinement import Convention, Mealy, Stuck
+from abacist.logic.checker import Certificate, Flow
+from abacist.logic.regular.mealy import Convention, Mealy
+from abacist.logic.regular.potentials import Potentials
+from abacist.logic.regular.refinement import Stuck
 
 
-def certificate(machine: Mealy, stuck: Stuck, accept: Convention) -> dict[str, Any]:
-    """For each state, a unit flow from its block's first state whose total on each label is zero.
+def certify(machine: Mealy, stuck: Stuck, accept: Convention) -> Certificate:
+    pairs = [(block[0], state) for block in stuck.blocks for state in block[1:]]
+    return Certificate(
+        accept=accept,
+        moves=machine.moves,
+        outputs=machine.outputs,
+        blocks=stuck.blocks,
+        flows=_flows(stuck.potentials, pairs),
+        pair=list(pairs[0]),
+        suffix=machine.separator(*pairs[0]),
+    )
 
-    Take the path between the two in the spanning tree, and subtract cycles with the same label counts. Such cycles
-    exist because no potential tells the two states apart.
-    """
+
+def _flows(system: Potentials, pairs: list[tuple[int, int]]) -> list[Flow]:
+    """One row reduction writes every pair's label counts in terms of independent cycles."""
     from flint import fmpz_mat
 
-    system, pairs = stuck.potentials, [(block[0], state) for block in stuck.blocks for state in block[1:]]
-    gaps = [(system.paths[system.rows[q]] - system.paths[system.rows[p]]).tolist() for p, q in pairs]
-    cycles = list(system.cycles.items())
-    reduced, denominator, rank = fmpz_mat([list(counts) for counts, _ in cycles] + gaps).transpose().rref()
+    gaps = [(system.paths[system.rows[last]] - system.paths[system.rows[first]]).tolist() for first, last in pairs]
+    reduced, denominator, rank = fmpz_mat([*map(list, system.cycles), *gaps]).transpose().rref()
+    scale = int(denominator)
     rows = [list(map(int, row)) for row in reduced.tolist()[:rank]]
+    closing_edges = list(system.cycles.values())
+    pivots = [next(column for column, entry in enumerate(row) if entry) for row in rows]
+    cycles = [_cycle(system, closing_edges[pivot]) for pivot in pivots]
 
-    def along(source: int, target: int) -> Counter[int]:
-        flow = Counter[int]()
-        for node, sign in ((target, 1), (source, -1)):
-            while node in system.tree:
-                flow[system.tree[node]] += sign
-                node = system.edges[system.tree[node]][0]
-        return flow
-
-    closing = [cycles[next(column for column, x in enumerate(row) if x)][1] for row in rows]
-    loops = [along(system.edges[edge][1], system.edges[edge][0]) for edge in closing]
     flows = []
-    for column, (first, state) in enumerate(pairs, len(cycles)):
-        flow = Counter({edge: amount * int(denominator) for edge, amount in along(first, state).items()})
-        for row, edge, loop in zip(rows, closing, loops, strict=True):
+    for column, (first, last) in enumerate(pairs, len(closing_edges)):
+        amounts = Counter({edge: scale * amount for edge, amount in _tree_path(system, first, last).items()})
+        for row, cycle in zip(rows, cycles, strict=True):
             if row[column]:
-                flow.subtract({key: row[column] * amount for key, amount in loop.items()})
-                flow[edge] -= row[column]
-        edges = ((system.edges[edge], Fraction(amount, int(denominator))) for edge, amount in flow.items() if amount)
-        flows.append({"to": state, "edges": [[source, label[1], str(amount)] for (source, _, label), amount in edges]})
-    parts = {"moves": machine.moves, "outputs": machine.outputs, "blocks": stuck.blocks, "flows": flows}
-    return {"accept": accept, **parts, "pair": list(pairs[0]), "suffix": machine.separator(*pairs[0])}
+                amounts.subtract({edge: row[column] * amount for edge, amount in cycle.items()})
+        edges: list[list[int | str]] = [
+            [system.edges[edge].source, system.edges[edge].letter, str(Fraction(amount, scale))]
+            for edge, amount in amounts.items()
+            if amount
+        ]
+        flows.append(Flow(to=last, edges=edges))
+    return flows
 
 
-def explain(automaton: Automaton, machine: Mealy, stuck: Stuck) -> str:
-    first, second = next(block for block in stuck.blocks if len(block) > 1)[:2]
+def _tree_path(system: Potentials, source: int, target: int) -> Counter[int]:
+    """By index of edge, a unit flow that goes backwards from the source to the root, and forwards to the target."""
+    flow = Counter[int]()
+    for node, direction in ((target, 1), (source, -1)):
+        while node in system.tree:
+            flow[system.tree[node]] += direction
+            node = system.edges[system.tree[node]].source
+    return flow
 
-    def way(source: int, target: int) -> list[int]:
-        return shortest_path(source, machine.moves.__getitem__, lambda state: state == target) or []
 
-    def quoted(letters: list[int]) -> str:
-        text = automaton.spell(letter for letter in letters if letter < len(automaton.alphabet.symbols))
-        return f'"{text if len(text) <= 60 else f"{text[:25]}...{text[-25:]}"}"' if text else "the empty word"
-
-    u, there, back, suffix = way(0, first), way(first, second), way(second, first), machine.separator(first, second)
-    state = first
-    for letter in suffix[:-1]:
-        state = machine.moves[state][letter]
-    good, bad = [u + suffix, u + there + suffix][:: 1 if machine.outputs[state][suffix[-1]] else -1]
-    return (
-        f"{quoted(good)} is in the language and {quoted(bad)} is not, so a model must tell {quoted(u)} from "
-        f"{quoted(u + there)} as prefixes. But {quoted(there)} leads from the first situation to the second and "
-        f"{quoted(back)} leads back, any number of times. Every count that stays bounded on such loops has the same "
-        "value in both, and the others drift past all thresholds. So on long words no counting formula can tell "
-        "them apart."
-    )
+def _cycle(system: Potentials, closing: int) -> Counter[int]:
+    """A unit flow along an edge, and back through the tree."""
+    edge = system.edges[closing]
+    flow = _tree_path(system, edge.target, edge.source)
+    flow[closing] += 1
+    return flow

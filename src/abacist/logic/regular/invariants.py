@@ -1,142 +1,269 @@
 """Proves that a program agrees with an automaton at every length, by finding an invariant of the two together.
 
-Each sum of counts is tracked as an interval, and each formula as true, false or unknown. If the result is known and
-right in every abstract state that can be reached, it is right on every word. The converse fails, as it must.
+This is abstract interpretation. Each sum of counts that the program compares is tracked as an interval, and each
+formula as true, false or unknown. Starting from the empty word, we read every symbol in every abstract state that can
+be reached, until the intervals stop growing. If the result is known and right each time, it is right on every word.
+The converse fails, as it must, since the question is undecidable.
 """
 
 import heapq
 import math
 from bisect import bisect_left, bisect_right
+from collections import Counter
 from collections.abc import Sequence
-from typing import Any
+from typing import NamedTuple
 
-from abacist.logic.normal import HERE, AllOf, AtLeast, Back, Letter, Residue, normal_form
+from abacist.logic.normal import HERE, AllOf, AtLeast, Back, Letter, NormalForm, Residue, inputs, normal_form
 from abacist.logic.program import Program
 from abacist.logic.regular.automaton import Automaton
 
-_Interval = tuple[Any, Any]
+EXACT_JOINS = 2
+"""How often a state's intervals are joined exactly, before they are widened."""
+
+_Interval = tuple[float, float]
+"""The least and the greatest value: whole numbers, or infinite."""
+_Box = tuple[_Interval, ...]
+"""An interval for each sum."""
 _Truth = tuple[int, int]
-"""The least and the greatest value of a formula: (0, 1) is unknown."""
-_FALSE, _TRUE = (0, 0), (1, 1)
-_Weights = Sequence[tuple[int, int]]
+"""The least and the greatest value of a formula."""
+_FALSE, _UNKNOWN, _TRUE = (0, 0), (0, 1), (1, 1)
+_NEGATION = {_FALSE: _TRUE, _UNKNOWN: _UNKNOWN, _TRUE: _FALSE}
+_Weights = tuple[tuple[int, int], ...]
+"""Pairs of a literal and its weight."""
+
+
+class _Threshold(NamedTuple):
+    """A comparison, as: factor * (a sum of counts of earlier positions) + (weighted literals here) >= bound."""
+
+    sum_index: int
+    factor: int
+    here: _Weights
+    bound: int
+
+
+class _Place(NamedTuple):
+    """What is known exactly about a prefix. The search keeps one box for each place."""
+
+    state: int
+    phase: int
+    """The length, modulo the period of the program's position tests."""
+    history: tuple[tuple[_Truth, ...], ...]
+    """For each guard, the latest values of the formula that it looks back at."""
+    box: _Box
+    """Empty, unless the search keeps different boxes apart."""
+
+
+class _Symbol(NamedTuple):
+    letter: int
+    truth: dict[int, _Truth]
+    """By literal: the values that depend on the symbol alone."""
 
 
 def prove(program: Program, automaton: Automaton, budget: int, matters: Sequence[bool] = (False, True)) -> bool:
     """Only states whose acceptance is in `matters` are checked. `budget` bounds the gates that are evaluated."""
     if program.looks_ahead:
         return False
-    prover = _Prover(program, automaton, matters)
-    return prover.explore(budget, joining=True) or prover.explore(budget // 10, joining=False)
+    form = normal_form(program, loose=True)
+    if automaton.accepting[0] in matters and form.on_empty[form.output] != automaton.accepting[0]:
+        return False
+    prover = _Prover(form, automaton, matters)
+    return prover.search(budget, joining=True) or prover.search(budget // 10, joining=False)
 
 
 class _Prover:
-    def __init__(self, program: Program, automaton: Automaton, matters: Sequence[bool]) -> None:
-        self.form, self.automaton, self.matters = normal_form(program, loose=True), automaton, matters
-        self.period = math.lcm(*(gate.modulus for gate in self.form.gates.values() if isinstance(gate, Residue)))
-        self.backs = [gate for gate in self.form.gates.values() if isinstance(gate, Back)]
-        self.tests: dict[int, tuple[int, int, _Weights]] = {}
-        """By gate: which sum of strict counts it has, that sum's factor, and the weights of formulas here."""
-        sums: dict[tuple[tuple[int, int], ...], int] = {}
-        marks: list[set[int]] = []
-        for index, gate in self.form.gates.items():
-            if isinstance(gate, AtLeast):
-                before, here = (_collect(gate, windows) for windows in (("<", "<="), ("<=", HERE)))
-                factor = math.gcd(*(c for _, c in before)) * (1 if before[0][1] > 0 else -1) if before else 1
-                place = sums.setdefault(tuple((literal, c // factor) for literal, c in before), len(sums))
-                marks += [{-1, 0, 1}] * (place == len(marks))
-                reach = [sum(c for _, c in here if sign * c > 0) for sign in (1, -1)]
-                marks[place] = marks[place] | {
-                    (-gate.constant - r) // factor + d for r in (0, *reach) for d in (-1, 0, 1)
-                }
-                self.tests[index] = place, factor, here
-        self.sums, self.marks = list(sums), [sorted(points) for points in marks]
+    def __init__(self, form: NormalForm, automaton: Automaton, matters: Sequence[bool]) -> None:
+        self.automaton = automaton
+        self.matters = matters
+        self.output = form.output
+        letter_sets = _letter_sets(form, automaton)
+        self.gates = {index: gate for index, gate in form.gates.items() if index not in letter_sets}
+        self.symbols = _distinct_symbols(form, automaton, letter_sets)
+        self.period = math.lcm(*(gate.modulus for gate in self.gates.values() if isinstance(gate, Residue)))
+        self.guards = [gate for gate in self.gates.values() if isinstance(gate, Back)]
 
-    def explore(self, budget: int, joining: bool) -> bool:
-        """Joining keeps one box of intervals for each state. Without it, boxes stay apart, which is more precise."""
-        automaton, output = self.automaton, self.form.output
-        if automaton.accepting[0] in self.matters and self.form.on_empty[output] != automaton.accepting[0]:
-            return False
-        start: Any = (0, 0, tuple(() for _ in self.backs), ())
-        boxes, visits, pending, ticket = {start: ((0, 0),) * len(self.sums)}, dict[Any, int](), [(0, 0, start)], 0
-        waiting = {start}
-        while pending:
-            waiting.remove(key := heapq.heappop(pending)[2])
-            state, phase, history, _ = key
-            for symbol, target in zip(automaton.alphabet.symbols, automaton.moves[state], strict=True):
-                truth, accepts = self.evaluate(boxes[key], symbol, phase, history), automaton.accepting[target]
-                budget -= len(truth) // 2 + sum(map(len, history))
-                if budget < 0 or (accepts in self.matters and truth[output] != (accepts, accepts)):
+        self.sums: dict[_Weights, int] = {}
+        """The sums that are tracked, each with its index. Multiples of one sum share it."""
+        self.thresholds = {
+            index: self.threshold(gate) for index, gate in self.gates.items() if isinstance(gate, AtLeast)
+        }
+        marks = [{-1, 0, 1} for _ in self.sums]
+        for threshold in self.thresholds.values():
+            marks[threshold.sum_index] |= _turning_points(threshold)
+        self.marks = [sorted(points) for points in marks]
+        """By sum: the values near which some comparison changes. Intervals are widened to these."""
+
+    def threshold(self, gate: AtLeast) -> _Threshold:
+        """A count up to here is the count of the earlier positions, plus the formula here."""
+        earlier = _weights(gate, ("<", "<="))
+        factor = math.gcd(*(weight for _, weight in earlier)) or 1
+        if earlier and earlier[0][1] < 0:
+            factor = -factor
+        reduced = tuple((literal, weight // factor) for literal, weight in earlier)
+        sum_index = self.sums.setdefault(reduced, len(self.sums))
+        return _Threshold(sum_index, factor, _weights(gate, ("<=", HERE)), -gate.constant)
+
+    def search(self, budget: int, joining: bool) -> bool:
+        """Joining keeps one box for each state. Without it, boxes stay apart, which is more precise and slower."""
+        start = _Place(0, 0, tuple(() for _ in self.guards), ())
+        boxes: dict[_Place, _Box] = {start: ((0, 0),) * len(self.sums)}
+        joins = Counter[_Place]()
+        agenda = _Agenda(start)
+        while agenda:
+            place = agenda.pop()
+            for symbol in self.symbols:
+                budget -= 1 + len(self.gates) + sum(map(len, place.history))
+                if budget < 0:
                     return False
-                box = tuple(
-                    _plus(interval, weights, truth) for interval, weights in zip(boxes[key], self.sums, strict=True)
-                )
-                recent = tuple(
-                    (*held, truth[b.literal])[-b.offset :] if b.offset else ()
-                    for b, held in zip(self.backs, history, strict=True)
-                )
+                truth = self.evaluate(place, boxes[place], symbol)
+                target = self.automaton.moves[place.state][symbol.letter]
+                accepts = self.automaton.accepting[target]
+                if accepts in self.matters and truth[self.output] != (_TRUE if accepts else _FALSE):
+                    return False
+
+                box = tuple(_plus(old, weights, truth) for old, weights in zip(boxes[place], self.sums, strict=True))
                 if not joining:
                     box = tuple(map(_clip, box, self.marks))
-                following = target, (phase + 1) % self.period, recent, () if joining else box
-                if (old := boxes.get(following)) is not None:
-                    visits[following] = visits.get(following, 0) + 1
-                    box = tuple(
-                        _join(a, b, marks, visits[following] > 2)
-                        for a, b, marks in zip(old, box, self.marks, strict=True)
-                    )
-                if box != old:
-                    boxes[following], ticket = box, ticket + 1
-                    if following not in waiting:
-                        waiting.add(following)
-                        heapq.heappush(pending, (ticket if old is None else 0, ticket, following))
+                phase = (place.phase + 1) % self.period
+                following = _Place(target, phase, self.remember(place, truth), () if joining else box)
+                known = boxes.get(following)
+                if known is not None:
+                    joins[following] += 1
+                    box = self.join(known, box, widen=joins[following] > EXACT_JOINS)
+                if box != known:
+                    boxes[following] = box
+                    agenda.push(following, urgent=known is not None)
         return True
 
-    def evaluate(
-        self, box: Sequence[_Interval], symbol: str, phase: int, history: Sequence[Sequence[_Truth]]
-    ) -> dict[int, _Truth]:
-        truth: dict[int, _Truth] = {}
-        held = iter(history)
-        for index, gate in self.form.gates.items():
+    def evaluate(self, place: _Place, box: _Box, symbol: _Symbol) -> dict[int, _Truth]:
+        """By literal: what is known of its value at the next position."""
+        truth = symbol.truth.copy()
+        histories = iter(place.history)
+        for index, gate in self.gates.items():
             if isinstance(gate, AllOf):
-                value = min((truth[literal] for literal in gate.literals), default=_TRUE)
+                value = min(map(truth.__getitem__, gate.literals))
             elif isinstance(gate, AtLeast):
-                place, factor, here = self.tests[index]
-                low, high = _plus(sorted(factor * bound for bound in box[place]), here, truth)
-                value = int(low >= -gate.constant), int(high >= -gate.constant)
+                sum_index, factor, here, bound = self.thresholds[index]
+                low, high = box[sum_index]
+                scaled = (factor * low, factor * high) if factor > 0 else (factor * high, factor * low)
+                low, high = _plus(scaled, here, truth)
+                value = int(low >= bound), int(high >= bound)
             elif isinstance(gate, Back):
-                earlier = (*next(held), truth[gate.literal])
-                value = earlier[0] if len(earlier) > gate.offset else _FALSE
+                recent = (*next(histories), truth[gate.literal])
+                value = recent[0] if len(recent) > gate.offset else _FALSE
             else:
-                holds = gate.symbol == symbol if isinstance(gate, Letter) else phase % gate.modulus == gate.remainder
-                value = _TRUE if holds else _FALSE
-            truth[index], truth[-index] = value, (1 - value[1], 1 - value[0])
+                assert isinstance(gate, Residue), "letters come with the symbol"
+                value = _TRUE if place.phase % gate.modulus == gate.remainder else _FALSE
+            truth[index] = value
+            truth[-index] = _NEGATION[value]
         return truth
 
+    def remember(self, place: _Place, truth: dict[int, _Truth]) -> tuple[tuple[_Truth, ...], ...]:
+        return tuple(
+            (*held, truth[guard.literal])[-guard.offset :] if guard.offset else ()
+            for guard, held in zip(self.guards, place.history, strict=True)
+        )
 
-def _collect(gate: AtLeast, windows: tuple[str, str]) -> list[tuple[int, int]]:
-    weights: dict[int, int] = {}
+    def join(self, old: _Box, new: _Box, widen: bool) -> _Box:
+        """A box that holds both. In widening, a bound that moves jumps to the next mark, so that the search ends."""
+        joined = []
+        for (low, high), (new_low, new_high), marks in zip(old, new, self.marks, strict=True):
+            if new_low < low:
+                low = (-math.inf, *marks)[bisect_right(marks, new_low)] if widen else new_low
+            if new_high > high:
+                high = (*marks, math.inf)[bisect_left(marks, new_high)] if widen else new_high
+            joined.append((low, high))
+        return tuple(joined)
+
+
+class _Agenda:
+    """The places to visit, first in, first out. One whose box has grown is urgent, so that loops settle early."""
+
+    def __init__(self, start: _Place) -> None:
+        self.heap = [(False, 0, start)]
+        self.waiting = {start}
+        self.pushed = 0
+
+    def __bool__(self) -> bool:
+        return bool(self.heap)
+
+    def push(self, place: _Place, urgent: bool) -> None:
+        if place not in self.waiting:
+            self.waiting.add(place)
+            self.pushed += 1
+            heapq.heappush(self.heap, (not urgent, self.pushed, place))
+
+    def pop(self) -> _Place:
+        _, _, place = heapq.heappop(self.heap)
+        self.waiting.remove(place)
+        return place
+
+
+def _letter_sets(form: NormalForm, automaton: Automaton) -> dict[int, int]:
+    """For each literal that depends on the current symbol alone, the letters on which it holds, as bits."""
+    bits = {symbol: 1 << letter for letter, symbol in enumerate(automaton.alphabet.symbols)}
+    every_letter = (1 << len(bits)) - 1
+    sets: dict[int, int] = {}
+    for index, gate in form.gates.items():
+        if isinstance(gate, Letter):
+            sets[index] = 0 if gate.symbol is None else bits.get(gate.symbol, 0)
+        elif isinstance(gate, AllOf) and all(literal in sets for literal in gate.literals):
+            sets[index] = every_letter
+            for literal in gate.literals:
+                sets[index] &= sets[literal]
+        else:
+            continue
+        sets[-index] = every_letter ^ sets[index]
+    return sets
+
+
+def _distinct_symbols(form: NormalForm, automaton: Automaton, letter_sets: dict[int, int]) -> list[_Symbol]:
+    """One of each group of symbols that neither the automaton nor the rest of the program tells apart."""
+    read = {form.output}
+    for index, gate in form.gates.items():
+        if index not in letter_sets:
+            read.update(inputs(gate))
+    tests = [signed for literal in read if literal in letter_sets for signed in (literal, -literal)]
+    distinct: dict[object, _Symbol] = {}
+    for letter, targets in enumerate(zip(*automaton.moves, strict=True)):
+        truth = {literal: _TRUE if letter_sets[literal] >> letter & 1 else _FALSE for literal in tests}
+        distinct.setdefault((targets, *truth.values()), _Symbol(letter, truth))
+    return list(distinct.values())
+
+
+def _weights(gate: AtLeast, windows: tuple[str, str]) -> _Weights:
+    """The total weight of each literal, in the summands that have one of these windows."""
+    totals = Counter[int]()
     for window, literal, weight in gate.summands:
-        weights[literal] = weights.get(literal, 0) + weight * (window in windows)
-    return sorted((literal, weight) for literal, weight in weights.items() if weight)
+        if window in windows:
+            totals[literal] += weight
+    return tuple(sorted((literal, weight) for literal, weight in totals.items() if weight))
 
 
-def _plus(interval: Sequence[Any], weights: _Weights, truth: dict[int, _Truth]) -> _Interval:
+def _turning_points(threshold: _Threshold) -> set[int]:
+    """The values of the sum near which the comparison changes, if the literals here add nothing, the most or least."""
+    most = sum(weight for _, weight in threshold.here if weight > 0)
+    least = sum(weight for _, weight in threshold.here if weight < 0)
+    return {(threshold.bound - here) // threshold.factor + near for here in (0, most, least) for near in (-1, 0, 1)}
+
+
+def _plus(interval: _Interval, weights: _Weights, truth: dict[int, _Truth]) -> _Interval:
+    """The interval after the weights of the literals that hold, or may hold, are added."""
     low, high = interval
     for literal, weight in weights:
-        low, high = low + weight * truth[literal][weight < 0], high + weight * truth[literal][weight > 0]
+        surely, possibly = truth[literal]
+        if surely:
+            low += weight
+            high += weight
+        elif possibly and weight > 0:
+            high += weight
+        elif possibly:
+            low += weight
     return low, high
 
 
 def _clip(interval: _Interval, marks: list[int]) -> _Interval:
-    """Past the outermost threshold, all values are alike."""
+    """Past the outermost marks, all values are alike."""
     low, high = interval
-    return -math.inf if low <= marks[0] else min(low, marks[-1]), math.inf if high >= marks[-1] else max(high, marks[0])
-
-
-def _join(old: _Interval, new: _Interval, marks: list[int], widen: bool) -> _Interval:
-    """A bound that keeps moving jumps to the next threshold, so that the search ends."""
-    low, high = min(old[0], new[0]), max(old[1], new[1])
-    if widen and low < old[0]:
-        low = (-math.inf, *marks)[bisect_right(marks, low)]
-    if widen and high > old[1]:
-        high = (*marks, math.inf)[bisect_left(marks, high)]
+    low = -math.inf if low <= marks[0] else min(low, marks[-1])
+    high = math.inf if high >= marks[-1] else max(high, marks[0])
     return low, high
