@@ -1,4 +1,4 @@
-"""Parity and pointer chasing as weights, and the protocol that a token model gives."""
+"""Parity and pointer chasing as weights."""
 
 import json
 
@@ -8,6 +8,8 @@ from fractions_reference import Numbers
 from safetensors.numpy import load_file, save_file
 
 import abacist
+from abacist.construct.parity_thinkers import latent_hidden, latent_parity
+from abacist.construct.pointer_thinkers import binary_pointers
 from abacist.tasks import Pointers
 
 
@@ -20,6 +22,12 @@ def agrees(model, name, rows):
 def test_latent_parity_on_every_word(n, d, precision):
     model = abacist.compile(f"parity:{n}", width=d, precision=precision)
     assert (model.check.verdict, model.steps) == ("proved", np.ceil(n / d) + np.ceil(np.log2(d)))
+
+
+@pytest.mark.parametrize(("n", "d"), [(1, 1), (5, 1), (4, 9), (7, 3), (256, 16)])
+def test_the_hidden_units_of_latent_parity_are_counted_right(n, d):
+    first_map = latent_parity(n, d, precision=None).network.blocks[0].feedforward[0]
+    assert latent_hidden(n, d) == first_map.bias.size
 
 
 @pytest.mark.parametrize("n", [1, 2, 10])
@@ -42,13 +50,16 @@ def test_parity_of_4096_bits(options):
 POINTERS = [{}, {"code": "binary"}, {"thinking": "token"}]
 
 
+def compile_pointers(name, heads, options):
+    """Token thought always has one head."""
+    return abacist.compile(name, heads=None if "thinking" in options else heads, check=False, **options)
+
+
 @pytest.mark.parametrize("options", POINTERS, ids=str)
 @pytest.mark.parametrize(("name", "heads", "steps"), [("3x2", 2, 8), ("1x3", 1, 4), ("2x2x3", 2, 6), ("1x3x1", 4, 2)])
 def test_pointers_on_every_word(name, heads, steps, options):
-    model, task = (
-        abacist.compile(f"pointers:{name}", heads=heads, check=False, **options),
-        abacist.load(f"pointers:{name}"),
-    )
+    model = compile_pointers(f"pointers:{name}", heads, options)
+    task = abacist.load(f"pointers:{name}")
     assert abacist.verify(model, task, effort=3).verdict == "proved"
     assert model.steps == (2 * task.task.rounds * task.task.instances if "thinking" in options else steps)
 
@@ -61,9 +72,17 @@ def test_pointers_on_random_and_worst_words(chases, size, heads, options):
     rows[:8] -= rows[:8] % 2  # all end points odd
     rows[0], rows[8] = 0, size - 1
     rows[1:4, chases * size : (chases + 1) * size] = 1  # but for one, so that the parity so far is odd
-    model = abacist.compile(name, heads=heads, check=False, **options)
-    assert agrees(model, name, rows)
-    assert options or model.model.width == 4 * heads + 11
+    assert agrees(compile_pointers(name, heads, options), name, rows)
+
+
+@pytest.mark.parametrize("heads", [1, 3, 16])
+def test_scalar_pointers_take_four_directions_for_each_head(heads):
+    assert abacist.compile("pointers:7x5", heads=heads, check=False).model.width == 4 * heads + 11
+
+
+def test_a_token_cannot_hold_the_pointers_of_several_heads():
+    with pytest.raises(abacist.AbacistError, match="needs heads=1, not 2"):
+        binary_pointers(Pointers(4, 2), heads=2, precision=None, tokens=True)
 
 
 @pytest.mark.parametrize(

@@ -1,66 +1,38 @@
-"""Builds a network from named residual directions and ReLU units. Indices are assigned at the end."""
+"""Builds a network from named residual directions, heads and ReLU units.
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from itertools import accumulate, pairwise
-from typing import Any
+A construction makes a `Stream`, asks it for directions ("slots") and layers, and says what each layer reads and writes.
+`Stream.network` then assigns the indices and fills the matrices.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from abacist.construct.relu_network import ReluNetwork
+from abacist.construct.signals import Index, Linear, Signal, index_of, map_size, read_map, write_map
 from abacist.errors import AbacistError
-from abacist.model.network import Affine, Attention, Block, Causal, Head, Network, Offset, Periodic, Polynomial, Table
+from abacist.model.network import Attention, Block, Causal, Head, Mask, Network, Offset, Periodic, Polynomial, Table
 from abacist.words import Array
 
 MAX_PARAMETERS = 100_000_000
 
 Encoding = Callable[[Array], Table[Array] | Periodic[Array] | Polynomial[Array]]
-
-
-@dataclass(frozen=True, eq=False)
-class Signal:
-    """A residual direction or a head's result (stage 0), or a ReLU unit in hidden layer number `stage`."""
-
-    stage: int = 0
+"""Makes a position encoding from its rows."""
+Choice = Literal["softmax", "rightmost"]
 
 
 @dataclass(frozen=True)
-class Linear:
-    """A weighted sum of signals plus a constant. Coefficients are whole or dyadic, so they stay exact."""
+class ScoreTerm:
+    """One product in a head's score. `query` is read at the position that looks, and `key` at the one looked at."""
 
-    weights: Mapping[Signal, float] = field(default_factory=dict)
-    bias: float = 0
-
-    def __add__(self, other: "Linear | float") -> "Linear":
-        return total([self, other if isinstance(other, Linear) else Linear(bias=other)])
-
-    def __sub__(self, other: "Linear | float") -> "Linear":
-        return self + -1 * other
-
-    def __rsub__(self, other: float) -> "Linear":
-        return -self + other
-
-    def __neg__(self) -> "Linear":
-        return -1 * self
-
-    def __rmul__(self, factor: float) -> "Linear":
-        return Linear({signal: factor * w for signal, w in self.weights.items()}, factor * self.bias)
-
-    @property
-    def signal(self) -> Signal:
-        """The one signal of a plain direction."""
-        (signal,) = self.weights
-        return signal
+    query: Linear
+    key: Linear
 
 
-def total(parts: Iterable[Linear]) -> Linear:
-    weights: dict[Signal, float] = {}
-    bias: float = 0
-    for part in parts:
-        bias += part.bias
-        for signal, weight in part.weights.items():
-            weights[signal] = weights.get(signal, 0) + weight
-    return Linear({signal: weight for signal, weight in weights.items() if weight}, bias)
+_UNIFORM = (ScoreTerm(Linear(), Linear()),)
 
 
 def check_size(parameters: int, detail: str) -> None:
@@ -73,163 +45,145 @@ def check_size(parameters: int, detail: str) -> None:
 class Stream:
     """The residual stream, and the blocks that read and write it.
 
-    Directions and units keep the order in which they are made, which is the order of every sum over them.
+    Directions keep the order in which they are made, which is the order of every sum over them.
     """
 
     def __init__(self, tokens: int, positions: int = 0) -> None:
-        """`positions` is the number of rows of the position encoding."""
-        self.tokens, self.positions = tokens, positions
+        """`tokens` is the number of rows of the embedding, and `positions` that of the position encoding."""
+        self.tokens = tokens
+        self.positions = positions
         self.names: dict[str, Signal] = {}
-        self.by_token: dict[Signal, ArrayLike] = {}
-        self.by_position: dict[Signal, ArrayLike] = {}
-        self.layers: list[Layer] = []
+        self._by_token: dict[Signal, ArrayLike] = {}
+        self._by_position: dict[Signal, ArrayLike] = {}
+        self._layers: list[Layer] = []
 
     def slot(self, name: str, token: ArrayLike = 0, position: ArrayLike = 0) -> Linear:
         """A new direction. It starts as the sum of its entries for the token and for the position."""
-        unique = name if name not in self.names else f"{name} ({len(self.names)})"
-        self.names[unique] = signal = Signal()
-        self.by_token[signal], self.by_position[signal] = token, position
-        return Linear({signal: 1})
+        signal = Signal()
+        unique_name = f"{name} ({len(self.names)})" if name in self.names else name
+        self.names[unique_name] = signal
+        self._by_token[signal] = token
+        self._by_position[signal] = position
+        return Linear.of(signal)
 
     def slots(self, name: str, count: int, token: ArrayLike = 0, position: ArrayLike = 0) -> list[Linear]:
         """Numbered directions, from matrices with a column for each."""
-        tokens, places = (
-            np.broadcast_to(token, (self.tokens, count)),
-            np.broadcast_to(position, (self.positions, count)),
-        )
-        return [self.slot(f"{name} {index}", tokens[:, index], places[:, index]) for index in range(count)]
+        by_token = np.broadcast_to(token, (self.tokens, count))
+        by_position = np.broadcast_to(position, (self.positions, count))
+        return [self.slot(f"{name} {index}", by_token[:, index], by_position[:, index]) for index in range(count)]
 
     def layer(self) -> "Layer":
-        self.layers.append(Layer(self))
-        return self.layers[-1]
+        """A new block, after all the others."""
+        self._layers.append(Layer(self))
+        return self._layers[-1]
 
     def network(self, readouts: Sequence[Linear], dtype: str, encoding: Encoding = Table) -> Network[Array]:
+        """The weights, with one output for each of `readouts`."""
         width = len(self.names)
-        size = (self.tokens + self.positions + len(readouts)) * width + sum(layer.size(width) for layer in self.layers)
-        check_size(size, f"It has {len(self.layers):,} layers of width {width:,}. Its source can still be run.")
-        index = {signal: place for place, signal in enumerate(self.names.values())}
-        embedding, rows = np.zeros((self.tokens, width), dtype), np.zeros((self.positions, width), dtype)
-        for signal, place in index.items():
-            embedding[:, place], rows[:, place] = self.by_token[signal], self.by_position[signal]
-        blocks = tuple(layer.block(index, dtype) for layer in self.layers)
-        positions = encoding(rows) if self.positions else None
-        return Network(embedding, blocks, _stack(readouts, index, dtype), positions=positions)
+        size = (self.tokens + self.positions + len(readouts)) * width + sum(layer.size(width) for layer in self._layers)
+        check_size(size, f"It has {len(self._layers):,} layers of width {width:,}. Its source can still be run.")
+
+        index = index_of(self.names.values())
+        embedding = np.zeros((self.tokens, width), dtype)
+        position_rows = np.zeros((self.positions, width), dtype)
+        for signal, column in index.items():
+            embedding[:, column] = self._by_token[signal]
+            position_rows[:, column] = self._by_position[signal]
+        blocks = tuple(layer.block(index, dtype) for layer in self._layers)
+        positions = encoding(position_rows) if self.positions else None
+        return Network(embedding, blocks, read_map(readouts, index, dtype), positions=positions)
 
 
 @dataclass
 class _Head:
-    terms: Sequence[tuple[Linear, Linear]]
-    values: dict[Signal, Linear]
-    like: Head
+    terms: Sequence[ScoreTerm]
+    choice: Choice = "softmax"
+    mask: Mask = field(default_factory=Causal)
+    values: dict[Signal, Linear] = field(default_factory=dict)
+    """For each of its results, the value that it averages."""
+
+    def fetch(self, value: Linear) -> Linear:
+        result = Signal()
+        self.values[result] = value
+        return Linear.of(result)
 
 
 class Layer:
     """One block: heads, then a ReLU network that is as deep as its units need."""
 
     def __init__(self, stream: Stream) -> None:
-        self.stream = stream
-        self.heads: list[_Head] = []
-        self.plain: dict[int | None, _Head] = {}
-        self.fetched: dict[Signal, Linear] = {}
-        self.units: dict[Signal, Linear] = {}
-        self.writes: dict[Signal, Linear] = {}
+        self._stream = stream
+        self._heads: list[_Head] = []
+        self._uniform_heads: dict[Mask, _Head] = {}
+        self._received: dict[Signal, Linear] = {}
+        self._feedforward = ReluNetwork()
 
-    def attend(self, terms: Sequence[tuple[Linear, Linear]], values: Sequence[Linear], **options: Any) -> list[Linear]:
-        """A head whose score is the sum of query * key over `terms`, in order. Its results are for `receive`."""
-        self.heads.append(_Head(terms, {Signal(): value for value in values}, Head(0, 0, **options)))
-        return [Linear({result: 1}) for result in self.heads[-1].values]
+    def attend(self, terms: Sequence[ScoreTerm], values: Sequence[Linear], choice: Choice = "softmax") -> list[Linear]:
+        """A head whose score is the sum of `terms`, in order. Its results, one for each value, are for `receive`."""
+        head = _Head(terms, choice)
+        self._heads.append(head)
+        return [head.fetch(value) for value in values]
 
     def receive(self, slot: Linear, results: Linear) -> Linear:
-        """Add a sum of heads' results to a direction."""
-        self.fetched[slot.signal] = results
+        """Add a sum of heads' results to a direction, and return the direction."""
+        self._received[slot.signal] = results
         return slot
 
-    def mean(self, name: str, value: Linear, offset: int | None = None) -> Linear:
-        """A new direction with the mean of `value` so far, or at one offset. Like means share a head."""
-        if offset not in self.plain:
-            self.attend(_UNIFORM, [], mask=Causal() if offset is None else Offset(offset))
-            self.plain[offset] = self.heads[-1]
-        self.plain[offset].values[result := Signal()] = value
-        return self.receive(self.stream.slot(name), Linear({result: 1}))
+    def mean(self, name: str, value: Linear) -> Linear:
+        """A new direction with the mean of `value` over the positions so far."""
+        return self._uniform(name, value, Causal())
+
+    def earlier(self, name: str, value: Linear, offset: int) -> Linear:
+        """A new direction with what `value` was `offset` positions back."""
+        return self._uniform(name, value, Offset(offset))
 
     def relu(self, value: Linear) -> Linear:
-        """A hidden unit. Inputs from further back than the last layer are relayed, so must not be negative."""
-        unit = Signal(1 + max((signal.stage for signal in value.weights), default=0))
-        self.units[unit] = value
-        return Linear({unit: 1})
+        """A hidden unit. Inputs from further back than the last hidden layer are relayed, so must not be negative."""
+        return self._feedforward.unit(value)
 
     def write(self, name: str, value: Linear) -> Linear:
         """A new direction that gets `value`, a sum of this block's units."""
-        return self.add(self.stream.slot(name), value)
+        return self.add(self._stream.slot(name), value)
 
     def add(self, slot: Linear, value: Linear) -> Linear:
-        self.writes[slot.signal] = self.writes[slot.signal] + value if slot.signal in self.writes else value
+        """Add a sum of this block's units to a direction, and return the direction."""
+        self._feedforward.add(slot.signal, value)
         return slot
 
     def clear(self, slots: Iterable[Linear], signed: bool = True) -> None:
-        """Take each direction's value away from it."""
+        """Take each direction's value away from it. That takes two units, or one if the value is never negative."""
         for slot in slots:
             self.add(slot, self.relu(-slot) - self.relu(slot) if signed else -self.relu(slot))
 
     def size(self, width: int) -> int:
-        """The number of parameters, found without laying them out."""
-        stages, spans = self._spans()
-        changes = [0] * (stages + 1)
-        for first, last in spans.values():
-            changes[first - 1] += 1
-            changes[last] -= 1
-        widths = [width, *accumulate(changes[:-1]), width] if self.writes else []
-        keys, values = (sum(len(getattr(head, part)) for head in self.heads) or 1 for part in ("terms", "values"))
-        attention = (2 * keys + values) * (width + 1) + width * (values + 1)
-        return attention + sum((a + 1) * b for a, b in pairwise(widths))
+        """The number of parameters in a stream of this width, found without laying them out."""
+        heads = self._heads or [_idle_head()]
+        keys = sum(len(head.terms) for head in heads)
+        values = sum(len(head.values) for head in heads)
+        attention = 2 * map_size(width, keys) + map_size(width, values) + map_size(values, width)
+        return attention + self._feedforward.size(width)
 
-    def block(self, index: Mapping[Signal, int], dtype: str) -> Block[Array]:
-        heads = self.heads or [_Head(_UNIFORM, {Signal(): Linear()}, Head(0, 0))]
+    def block(self, stream: Index, dtype: str) -> Block[Array]:
+        heads = self._heads or [_idle_head()]
+        terms = [term for head in heads for term in head.terms]
         values = {result: value for head in heads for result, value in head.values.items()}
-        places = {result: place for place, result in enumerate(values)}
         attention = Attention(
-            heads=tuple(replace(h.like, key_width=len(h.terms), value_width=len(h.values)) for h in heads),
-            query=_stack([query for head in heads for query, _ in head.terms], index, dtype),
-            key=_stack([key for head in heads for _, key in head.terms], index, dtype),
-            value=_stack(list(values.values()), index, dtype),
-            output=_affine({index[slot]: value for slot, value in self.fetched.items()}, len(index), places, dtype),
+            heads=tuple(Head(len(head.terms), len(head.values), choice=head.choice, mask=head.mask) for head in heads),
+            query=read_map([term.query for term in terms], stream, dtype),
+            key=read_map([term.key for term in terms], stream, dtype),
+            value=read_map(list(values.values()), stream, dtype),
+            output=write_map(self._received, index_of(values), stream, dtype),
         )
-        return Block(attention, self._feedforward(index, dtype) if self.writes else ())
+        return Block(attention, self._feedforward.maps(stream, dtype))
 
-    def _feedforward(self, index: Mapping[Signal, int], dtype: str) -> tuple[Affine[Array], ...]:
-        stages, spans = self._spans()
-        layers: list[dict[Signal, Linear]] = [{} for _ in range(stages)]
-        for signal, (first, last) in spans.items():
-            for stage in range(first, last + 1):
-                layers[stage - 1][signal] = self.units[signal] if stage == signal.stage else Linear({signal: 1})
-        maps, previous = [], index
-        for layer in layers:
-            maps.append(_stack(list(layer.values()), previous, dtype))
-            previous = {signal: place for place, signal in enumerate(layer)}
-        writes = {index[slot]: value for slot, value in self.writes.items()}
-        return (*maps, _affine(writes, len(index), previous, dtype))
-
-    def _spans(self) -> tuple[int, dict[Signal, tuple[int, int]]]:
-        """The number of hidden layers, and for each signal the first and last that must hold it."""
-        stages = max((unit.stage for unit in self.units), default=0)
-        readers = [(unit.stage, value) for unit, value in self.units.items()]
-        spans: dict[Signal, tuple[int, int]] = {}
-        for stage, value in sorted([*readers, *((stages + 1, v) for v in self.writes.values())], key=lambda r: r[0]):
-            spans |= {signal: (max(1, signal.stage), stage - 1) for signal in value.weights if stage > 1}
-        return stages, spans
+    def _uniform(self, name: str, value: Linear, mask: Mask) -> Linear:
+        """All values with the same mask share one head."""
+        if mask not in self._uniform_heads:
+            self._uniform_heads[mask] = _Head(_UNIFORM, mask=mask)
+            self._heads.append(self._uniform_heads[mask])
+        return self.receive(self._stream.slot(name), self._uniform_heads[mask].fetch(value))
 
 
-_UNIFORM = ((Linear(), Linear()),)
-
-
-def _stack(rows: Sequence[Linear], index: Mapping[Signal, int], dtype: str) -> Affine[Array]:
-    return _affine(dict(enumerate(rows)), len(rows), index, dtype)
-
-
-def _affine(rows: Mapping[int, Linear], height: int, index: Mapping[Signal, int], dtype: str) -> Affine[Array]:
-    weight, bias = np.zeros((height, len(index)), dtype), np.zeros(height, dtype)
-    for row, value in rows.items():
-        bias[row] = value.bias
-        for signal, coefficient in value.weights.items():
-            weight[row, index[signal]] = coefficient
-    return Affine(weight, bias)
+def _idle_head() -> _Head:
+    """A block must have a head, even if it needs none."""
+    return _Head(_UNIFORM, values={Signal(): Linear()})

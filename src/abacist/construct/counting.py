@@ -1,61 +1,37 @@
 """Counting programs as transformers, with one attention layer for each level of counting.
 
-Every subformula is a 0/1 direction. To test S >= 0 for S = c + sum of w_j * #phi_j:
+The program is first put in normal form (`logic.normal`): letters, position tests, guards, conjunctions, and tests
+S >= 0 for S = c + sum of w_j * #phi_j. These are its numbered *gates*. A *literal* is a gate's number, or minus that
+for its negation. Every literal gets a *bit*, a value that is 1 where it holds and 0 elsewhere.
+
+A letter's bit is a column of the embedding, and a position test's a column of a periodic table. A guard's bit comes
+from a head that is masked to its offset. Tests and conjunctions take three steps, all in one block:
 
 1. Each position emits the sum of w_j * [phi_j holds here], and BOS emits c. A uniform head gives S / (i + 1).
-2. Rounded: the floor of that is negative exactly when S is, so relu(-mean) is 0 if the test holds and at
-   least 1 if it fails. Float: emit 2S + 1 instead, so the mean is never 0, and scale it up by a gain.
-3. relu(1 - sum of such failures) is then exactly the 0/1 conjunction, with no large numbers cancelling.
-
-A position test is a column of a periodic table, and a guard a head that is masked to its offset.
+2. A ReLU turns that mean into a *failure*, which is 0 if the test holds and at least 1 if it does not. Rounded: the
+   floor of the mean is negative exactly when S is, so relu(-mean) will do. Float: emit 2S + 1 instead, so the mean is
+   never 0, and scale it up by a gain.
+3. relu(1 - sum of failures) is then exactly the bit of a conjunction, with no large numbers cancelling.
 """
 
-import math
-from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
 
-from abacist.construct.builder import Layer, Linear, Signal, Stream, check_size, total
-from abacist.errors import AbacistError
-from abacist.logic.normal import START, AllOf, AtLeast, Back, Letter, NormalForm, Residue, describe, inputs, normal_form
+from abacist.construct.builder import Layer, Stream, check_size
+from abacist.construct.emissions import MAX_LENGTH, Emissions, bos_correction
+from abacist.construct.levels import Level, plan_levels
+from abacist.construct.signals import Linear, Signal, total
+from abacist.errors import AbacistError, option
+from abacist.logic.normal import START, AtLeast, Back, Letter, NormalForm, Residue, describe, inputs, normal_form
 from abacist.logic.program import Program
-from abacist.model.model import MAX_BITS, Arithmetic, Floating, Rounded
+from abacist.model.model import Arithmetic, Floating
 from abacist.model.network import Network, Periodic
-from abacist.words import Alphabet, Array
+from abacist.words import Array
+
+__all__ = ["ARITHMETICS", "MAX_LENGTH", "Construction", "compile_program"]
 
 ARITHMETICS = ("rounded", "float", "float32", "float64")
-WANTED_LENGTH = 1_000_000
-"""`float` means float32 if that is exact up to this length, and float64 if not."""
-MAX_LENGTH = 10**12
-_SIGNIFICANT_BITS = {"float32": 24, "float64": 53}
-
-
-@dataclass(frozen=True)
-class Emissions:
-    """Bounds on what any head averages, from which every precision and length follows."""
-
-    start: int
-    """On the value at BOS."""
-    step: int
-    """On the value at any other position."""
-    partial: int
-    """On the partial sums that compute these values."""
-
-    def summed_length(self, dtype: str) -> int:
-        """The longest word whose running sums are all exact whole numbers, in any order of summing."""
-        exact = 2 ** _SIGNIFICANT_BITS[dtype]
-        return min(MAX_LENGTH, (exact - self.start) // self.step) if self.partial <= exact else 0
-
-    def weighted_length(self, dtype: str) -> int:
-        """The same if each value is first multiplied by a rounded 1 / (n + 1), as eager attention does.
-
-        In units of that weight the true sum is odd, and in any order the rounding errors add up to at most
-        u * (n + 2) * (start + step * (n + 2) / 2) for the unit roundoff u. Keeping that to 1/2 keeps the sign.
-        """
-        budget = 2 ** _SIGNIFICANT_BITS[dtype]
-        longest = (math.isqrt(self.start**2 + self.step * budget) - self.start) // self.step - 2
-        return max(0, min(longest, self.summed_length(dtype)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,176 +40,165 @@ class Construction:
     arithmetic: Arithmetic
     directions: tuple[str, ...]
     max_length: int | None
+    """The longest word on which a float model is exact. A rounded model has no limit."""
     emissions: Emissions
 
 
-def compile_program(program: Program, arithmetic: str = "rounded", longest: int = MAX_LENGTH) -> Construction:
-    """A float model that is needed only up to the length `longest` gets smaller weights."""
+def compile_program(program: Program, arithmetic: str = "rounded", longest: int | None = None) -> Construction:
+    """Weights whose output is 1 where the program accepts, and -1 where it rejects.
+
+    A float model is exact up to the length `longest`, or is refused. By default it goes as far as its type allows.
+    """
     _check_supported(program, arithmetic)
+    if longest == MAX_LENGTH:  # the ceiling of every float model, which asks for no length in particular
+        longest = None
+    if arithmetic != "rounded":
+        return _compile_float(program, arithmetic, longest)
+    if longest is not None:
+        raise AbacistError(f"{option('max_length')} is for float models. A rounded one is exact at every length.")
+    return _compile_rounded(program)
+
+
+def _compile_rounded(program: Program) -> Construction:
     form = normal_form(program)
-    floating = arithmetic != "rounded"
-    emissions = _emissions(form, floating)
-    dtype = _float_type(emissions, arithmetic)
-    max_length = min(longest, emissions.summed_length(dtype)) if floating else None
-    # A mean is at least 1 / (n + 1) in size, and at least half of that after rounding. A power of two scales exactly.
-    gain = None if max_length is None else 4 << max_length.bit_length()
-    compiler = _Compiler(form, program.alphabet, gain)
-    network = compiler.stream.network([compiler.run(program.depth)], dtype, compiler.periodic)
-    numbers = Floating("float32" if dtype == "float32" else "float64") if floating else _precision(emissions)
-    return Construction(network, numbers, tuple(compiler.stream.names), max_length, emissions)
+    emissions = Emissions.of(form)
+    emissions.check_weights_fit()
+    compiler = _Compiler(program, form, _RoundedTests())
+    network = compiler.network(emissions.weight_type())
+    return Construction(network, emissions.rounded_arithmetic(), tuple(compiler.stream.names), None, emissions)
+
+
+def _compile_float(program: Program, arithmetic: str, longest: int | None) -> Construction:
+    form = normal_form(program)
+    emissions = Emissions.of(form).made_odd()
+    emissions.check_weights_fit()
+    dtype = emissions.float_type(arithmetic, longest)
+    max_length = emissions.summed_length(dtype) if longest is None else longest
+    compiler = _Compiler(program, form, _FloatTests(max_length))
+    network = compiler.network(dtype)
+    return Construction(network, Floating(dtype), tuple(compiler.stream.names), max_length, emissions)
+
+
+class _RoundedTests:
+    """Steps 1 and 2 in the rounded arithmetic. The mean is a whole number, and negative exactly if S is."""
+
+    def mean(self, layer: Layer, name: str, emitted: Linear, is_bos: Linear) -> Linear:
+        return layer.mean(f"mean({name})", emitted)
+
+    def failure(self, layer: Layer, mean: Linear, negated: bool) -> Linear:
+        return layer.relu(mean + 1 if negated else -mean)
+
+
+class _FloatTests:
+    """Steps 1 and 2 in floats. The mean is (2S + 1) / (i + 1), which is positive if S >= 0 and negative if not."""
+
+    def __init__(self, max_length: int) -> None:
+        # A mean is at least 1 / (n + 1) in size, and half of that after rounding. A power of two scales it exactly.
+        self.gain = 4 << max_length.bit_length()
+
+    def mean(self, layer: Layer, name: str, emitted: Linear, is_bos: Linear) -> Linear:
+        return layer.mean(f"mean(2 * ({name}) + 1)", 2 * emitted + is_bos)
+
+    def failure(self, layer: Layer, mean: Linear, negated: bool) -> Linear:
+        return self.gain * layer.relu(mean if negated else -mean)
 
 
 class _Compiler:
-    def __init__(self, form: NormalForm, alphabet: Alphabet, gain: int | None) -> None:
-        self.form, self.alphabet, self.gain = form, alphabet, gain
-        moduli = [gate.modulus for gate in form.gates.values() if isinstance(gate, Residue)]
-        check_size(max(moduli, default=0) * len(form.gates), "Use a smaller modulus. The program can still be run.")
-        self.stream, self.periods = Stream(len(alphabet.tokens), max(moduli, default=0)), dict[Signal, int]()
-        # Without counts, a formula that involves the position is no column of the embedding or of the table.
-        self.mixed: set[int] = set()
-        for index, gate in form.gates.items():
-            if not form.depths[index] and (isinstance(gate, Residue) or self.mixed & {abs(i) for i in inputs(gate)}):
-                self.mixed.add(index)
-        self.bits: dict[int, Linear] = {}  # by literal: 1 where it holds, else 0
-        edges = [(index, abs(i)) for index, gate in form.gates.items() for i in inputs(gate)]
-        self.kept = {START, abs(form.output)} | {i for user, i in edges if self.level(user) > self.level(i)}
-        self.uses = Counter(i for _, i in edges)
+    def __init__(self, program: Program, form: NormalForm, tests: _RoundedTests | _FloatTests) -> None:
+        self.form = form
+        self.alphabet = program.alphabet
+        self.tests = tests
+        longest_period = max((gate.modulus for gate in form.gates.values() if isinstance(gate, Residue)), default=0)
+        check_size(longest_period * len(form.gates), "Use a smaller modulus. The program can still be run.")
+        self.plan = plan_levels(form, program.depth)
+        self.stream = Stream(len(self.alphabet.tokens), positions=longest_period)
+        self.bits: dict[int, Linear] = {}
+        """The bit of each literal that has been computed so far."""
+        self.periods: dict[Signal, int] = {}
+        """The period of each direction that holds a position test."""
 
-    def run(self, depth: int) -> Linear:
-        """Fill the stream, and return the output: 1 to accept and -1 to reject."""
-        levels: list[list[int]] = [[] for _ in range(depth + 2)]
-        for index in self.form.gates:
-            levels[self.level(index)].append(index)
-        self.embed(levels[0])
-        for level in levels[1 if levels[1] else 2 :]:
+    def network(self, dtype: str) -> Network[Array]:
+        self.embed()
+        for level in self.plan.blocks:
             self.block(self.stream.layer(), level)
-        return 2 * self.bits[self.form.output] - 1
+        return self.stream.network([2 * self.bits[self.form.output] - 1], dtype, self.periodic_table)
 
-    def level(self, index: int) -> int:
-        """0 for the input, 1 for a block that only combines letters with positions, and then one for each depth."""
-        if depth := self.form.depths[index]:
-            return depth + 1
-        return int(index in self.mixed and isinstance(self.form.gates[index], AllOf))
+    def block(self, layer: Layer, level: Level) -> None:
+        """One level of counting, in the three steps above."""
+        for index, guard in level.guards.items():
+            self.set_bit(index, layer.earlier(self.form.name(index), self.guarded_bit(guard), guard.offset))
 
-    def periodic(self, rows: Array) -> Periodic[Array]:
-        return Periodic(rows, tuple(self.periods.get(signal, 1) for signal in self.stream.names.values()))
+        # 1. A mean for each test.
+        means = {}
+        for index, test in level.tests.items():
+            name = describe(test, self.form.names)
+            means[index] = self.tests.mean(layer, name, self.emitted(test), self.bits[START])
 
-    def embed(self, level: list[int]) -> None:
-        """A formula without counts depends on the token alone, so it is a column of the embedding."""
-        tokens, holds = np.arange(self.stream.tokens), {}
-        for index in level:
-            gate = self.form.gates[index]
-            if isinstance(gate, Residue):
-                literal, places = self.named(index), np.arange(self.stream.positions) - 1  # BOS is at -1
-                column = (places % gate.modulus == gate.remainder) == (literal > 0)
-                self.set_bit(literal, slot := self.stream.slot(self.form.names[literal], position=column))
-                self.periods[slot.signal] = gate.modulus
-                continue
-            if isinstance(gate, Letter):
-                holds[index] = tokens == (0 if gate.symbol is None else self.alphabet.ids[gate.symbol])
-            else:
-                holds[index] = np.all([tokens >= 0, *(holds[literal] for literal in inputs(gate))], axis=0)
-            holds[-index] = ~holds[index]
-            if index in self.kept:
-                literal = self.named(index)
-                self.set_bit(literal, self.stream.slot(self.form.names[literal], holds[literal]))
+        # 2. A failure for each test, and for its negation. The builder leaves out any unit that nothing reads.
+        failures = {}
+        for index, mean in means.items():
+            failures[index] = self.tests.failure(layer, mean, negated=False)
+            failures[-index] = self.tests.failure(layer, mean, negated=True)
 
-    def block(self, layer: Layer, level: list[int]) -> None:
-        gates = self.form.gates
-        for index in level:
-            if isinstance(guard := gates[index], Back):  # BOS is no symbol, so nothing holds there
-                held = self.bits[guard.literal] - self.form.on_empty[guard.literal] * self.bits[START]
-                self.set_bit(index, layer.mean(self.form.name(index), held, guard.offset))
-        level = [index for index in level if not isinstance(gates[index], Back)]
-        means = {index: self.mean(layer, gate) for index in level if isinstance(gate := gates[index], AtLeast)}
-        failures: dict[int, Linear] = {}
+        # 3. A bit for each conjunction. Any other literal has its bit already, and 1 - bit is its failure.
+        for index, literals in level.conjunctions.items():
+            failed = total(failures[each] if each in failures else 1 - self.bits[each] for each in literals)
+            self.set_bit(index, layer.relu(1 - failed))
 
-        def failure(literal: int) -> Linear:
-            """0 where the literal holds, and at least 1 where it does not."""
-            if abs(literal) not in means:
-                return 1 - self.bits[literal]
-            if literal not in failures:
-                mean = means[abs(literal)]
-                if self.gain is None:  # a whole number, negative exactly if the test fails
-                    failures[literal] = layer.relu(-mean if literal > 0 else mean + 1)
-                else:
-                    failures[literal] = self.gain * layer.relu(-mean if literal > 0 else mean)
-            return failures[literal]
-
-        # A conjunction that only feeds another one of this level merges into it, and saves a hidden layer.
-        merged = {
-            literal
-            for index in level
-            for literal in (inputs(gates[index]) if index not in means else ())
-            if isinstance(gates.get(literal), AllOf) and self.uses[literal] == 1 and literal not in self.kept
-        }
-        for index in level:
-            if index not in means and index not in merged:
-                self.set_bit(index, layer.relu(1 - total(map(failure, self.conjuncts(index, merged)))))
-        for literal in [self.named(index) for index in level if index in self.kept]:
-            bit = layer.relu(1 - failure(literal)) if abs(literal) in means else self.bits[literal]
+        # What later blocks read goes into the stream. A test on its own is a conjunction of one.
+        for index in sorted(self.plan.stored.intersection([*level.tests, *level.conjunctions])):
+            literal = self.named_literal(index)
+            bit = layer.relu(1 - failures[literal]) if literal in failures else self.bits[literal]
             self.set_bit(literal, layer.write(self.form.names[literal], bit))
 
-    def mean(self, layer: Layer, test: AtLeast) -> Linear:
-        value = total(weight * self.bits[literal] for literal, weight in test.weights)
-        # Formulas can hold at BOS too, which must not count: there, swap their sum for the constant.
-        value += (test.constant - _at_start(test, self.form)) * self.bits[START]
-        name = describe(test, self.form.names)
-        if self.gain is None:
-            return layer.mean(f"mean({name})", value)
-        return layer.mean(f"mean(2 * ({name}) + 1)", 2 * value + self.bits[START])
+    def emitted(self, test: AtLeast) -> Linear:
+        """What one position adds to S."""
+        counted = total(weight * self.bits[literal] for literal, weight in test.weights)
+        return counted + bos_correction(test, self.form) * self.bits[START]
 
-    def conjuncts(self, index: int, merged: set[int]) -> set[int]:
-        found, pending = set(), list(inputs(self.form.gates[index]))
-        while pending:
-            literal = pending.pop()
-            if literal in merged:
-                pending += inputs(self.form.gates[literal])
+    def guarded_bit(self, guard: Back) -> Linear:
+        """The bit that a guard looks back at. BOS is no symbol, so it must be 0 there."""
+        bit = self.bits[guard.literal]
+        return bit - self.bits[START] if self.form.on_empty[guard.literal] else bit
+
+    def embed(self) -> None:
+        """The bits that need no block. A formula of the token alone is evaluated here, on every token."""
+        holds: dict[int, Array] = {}
+        for index in self.plan.inputs:
+            gate = self.form.gates[index]
+            if isinstance(gate, Residue):
+                self.embed_position_test(index, gate)
+                continue
+            if isinstance(gate, Letter):
+                token = 0 if gate.symbol is None else self.alphabet.ids[gate.symbol]
+                holds[index] = np.arange(self.stream.tokens) == token
             else:
-                found.add(literal)
-        return found
+                holds[index] = np.ones(self.stream.tokens, bool)
+                for literal in inputs(gate):
+                    holds[index] &= holds[literal]
+            holds[-index] = ~holds[index]
+            if index in self.plan.stored:
+                literal = self.named_literal(index)
+                self.set_bit(literal, self.stream.slot(self.form.names[literal], token=holds[literal]))
 
-    def named(self, index: int) -> int:
+    def embed_position_test(self, index: int, test: Residue) -> None:
+        positions = np.arange(self.stream.positions) - 1  # BOS is at -1
+        holds = positions % test.modulus == test.remainder
+        literal = self.named_literal(index)
+        slot = self.stream.slot(self.form.names[literal], position=holds if literal > 0 else ~holds)
+        self.periods[slot.signal] = test.modulus
+        self.set_bit(literal, slot)
+
+    def periodic_table(self, rows: Array) -> Periodic[Array]:
+        return Periodic(rows, tuple(self.periods.get(signal, 1) for signal in self.stream.names.values()))
+
+    def named_literal(self, index: int) -> int:
+        """Of a gate and its negation, the one that has a name. Its direction then holds what that name says."""
         return index if index in self.form.names else -index
 
     def set_bit(self, literal: int, bit: Linear) -> None:
-        self.bits[literal], self.bits[-literal] = bit, 1 - bit
-
-
-def _at_start(test: AtLeast, form: NormalForm) -> int:
-    return sum(weight for literal, weight in test.weights if form.on_empty[literal])
-
-
-def _emissions(form: NormalForm, floating: bool) -> Emissions:
-    start = step = partial = 1
-    for test in form.gates.values():
-        if isinstance(test, AtLeast):
-            up, down = (sum(max(0, sign * weight) for _, weight in test.weights) for sign in (1, -1))
-            start, step = max(start, abs(test.constant)), max(step, up, down)
-            # The weights, a bias as large again for negated bits, and the correction at BOS.
-            partial = max(partial, 2 * (up + down) + abs(test.constant - _at_start(test, form)))
-    return Emissions(2 * start + 1, 2 * step, 2 * partial + 1) if floating else Emissions(start, step, partial)
-
-
-def _precision(emissions: Emissions) -> Rounded:
-    """Enough bits for every emitted value. Failures may saturate: they stay at least 1."""
-    return Rounded(bits=max(emissions.start, emissions.step).bit_length() + 1)
-
-
-def _float_type(emissions: Emissions, arithmetic: str) -> str:
-    """The type of the weights, which in float arithmetic is also that of the activations."""
-    if emissions.partial >= 2 ** (MAX_BITS - 1):
-        raise AbacistError(
-            f"a comparison's coefficients add up to a number of {emissions.partial.bit_length()} bits, and "
-            f"weights hold {MAX_BITS - 1}. Use smaller constants. The program can still be run."
-        )
-    if arithmetic == "rounded":
-        return "float32" if emissions.partial <= 2**24 else "float64"
-    if arithmetic == "float":
-        arithmetic = "float32" if emissions.summed_length("float32") >= WANTED_LENGTH else "float64"
-    if emissions.summed_length(arithmetic) < 1:
-        raise AbacistError(f"this program's constants are too large for {arithmetic}. Use --arithmetic rounded.")
-    return arithmetic
+        self.bits[literal] = bit
+        self.bits[-literal] = 1 - bit
 
 
 def _check_supported(program: Program, arithmetic: str) -> None:

@@ -5,6 +5,7 @@ import pytest
 
 import abacist
 from abacist import AbacistError
+from abacist.construct.counting import compile_program
 from abacist.logic import count, letter, maximum, where
 from abacist.model.network import Affine
 
@@ -39,6 +40,17 @@ def test_float_widens_when_float32_would_not_reach_a_million():
     model = abacist.compile('cr:x = 1000 * #"a" > 999 * #"b"', arithmetic="float", check=False).model
     assert str(model.arithmetic) == "float64"
     assert model.max_length >= 1_000_000
+
+
+def test_a_length_that_is_asked_for_is_kept_or_refused():
+    assert abacist.compile("majority", arithmetic="float", check=False).model.max_length == 8_388_606
+    for length, dtype in [(100, "float32"), (8_388_606, "float32"), (8_388_607, "float64")]:
+        model = abacist.compile("majority", arithmetic="float", max_length=length, check=False).model
+        assert (model.max_length, str(model.arithmetic)) == (length, dtype)
+    with pytest.raises(AbacistError, match="exact up to length 8,388,606, not 8,388,607"):
+        abacist.compile("majority", arithmetic="float32", max_length=8_388_607)
+    with pytest.raises(AbacistError, match="max_length is for float models"):
+        compile_program(abacist.load("majority").program, "rounded", longest=100)
 
 
 def test_directions_hold_what_their_names_say():
@@ -90,7 +102,7 @@ def test_a_huge_model_is_refused_before_it_is_allocated():
 
 
 def test_wrong_weights_are_never_saved(monkeypatch, tmp_path):
-    monkeypatch.setattr("abacist.construct.counting._at_start", lambda test, form: 1)
+    monkeypatch.setattr("abacist.construct.counting.bos_correction", lambda test, form: test.constant - 1)
     with pytest.raises(AbacistError, match="nothing was saved"):
         abacist.compile("dyck1", tmp_path / "model")
     assert not (tmp_path / "model").exists()
