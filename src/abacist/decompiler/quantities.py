@@ -1,199 +1,252 @@
 """An activation of a rounded model, as a whole number that formulas can describe at every position after BOS.
 
-Each is a quotient, floored and clamped, so `x >= t` is one comparison and its binary digits are a few more. While an
-activation depends on few enough *variables* (the token, and the results of heads), it also has a table of its values.
-That gives its exact range, and formulas in which all the arithmetic between the variables is gone.
+The number is the activation's mantissa. It is always a quotient n / d of two terms, floored and clamped to a range. So:
+
+1. Inside the range, `x >= t` is the one comparison n >= t * d.
+2. Long division gives the binary digits of x, with one comparison for each.
+3. x is then a weighted sum of formulas. It can enter the next quotient, and counts can sum it over positions.
+
+That would be enough. The other branches below are shortcuts that give shorter formulas, each under a name of its own.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import count, groupby
-from math import prod
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
+from abacist.decompiler.grids import Grid, Ordered, can_be_variable, formula_of
 from abacist.logic.simplify import join, weighted
 from abacist.logic.syntax import FALSE, TRUE, Formula, Term, constant, where
-from abacist.words import Array
 
-CELLS = 1 << 14
-"""The largest table."""
-DIAGRAM = 1 << 12
+MAX_DIAGRAM_CELLS = 1 << 12
 """The largest table that is written out as cases. Past that, arithmetic is shorter."""
+MAX_COUNTED_CELLS = 8
+"""The largest table whose values are counted one by one. Past that, counting digits is shorter."""
+MAX_UNARY_SPAN = 64
+"""The widest range of a head's result that is written in unary, where no comparison is nested in another."""
 
-_ORDER = count()
+
+class Range(NamedTuple):
+    """The whole numbers from `low` to `high`, both included."""
+
+    low: int
+    high: int
+
+    def clamp(self, value: int) -> int:
+        return max(self.low, min(self.high, value))
 
 
-@dataclass(eq=False)
-class Variable:
-    size: int
-    between: Callable[[int, int], Formula] | None = None
-    """For ordered values, counted from 0: that it lies from the first to the second."""
-    among: Callable[[list[int]], Formula] | None = None
-    """For values without an order."""
-    place: int = field(default_factory=lambda: next(_ORDER))
-    known: dict[object, Formula] = field(default_factory=dict)
+class Quotient(NamedTuple):
+    numerator: Term
+    denominator: Term
+    """Always above 0."""
+
+
+class Digit(NamedTuple):
+    formula: Formula
+    weight: int
+
+
+class Summand(NamedTuple):
+    quantity: "Quantity"
+    weight: int
+
+    @property
+    def range(self) -> Range:
+        at_low = self.weight * self.quantity.low
+        at_high = self.weight * self.quantity.high
+        return Range(at_low, at_high) if self.weight > 0 else Range(at_high, at_low)
 
 
 @dataclass(frozen=True, eq=False)
-class Grid:
-    variables: tuple[Variable, ...]
-    values: Array
+class WeightedSum:
+    """(bias + the summands) / divisor: one output of an affine map, before it is floored and clamped."""
 
-    @classmethod
-    def of(cls, variables: Sequence[Variable], values: Array) -> "Grid":
-        """Without the variables that make no difference."""
-        idle = [(values == values.take([0], axis)).all() for axis in range(values.ndim)]
-        kept = tuple(variable for variable, unused in zip(variables, idle, strict=True) if not unused)
-        return cls(kept, np.array(values[tuple(0 if unused else slice(None) for unused in idle)]))
+    summands: Sequence[Summand]
+    bias: int
+    divisor: int
 
-    def formula(self) -> Formula:
-        """For a table of truth values: cases of the first variable, each as wide as it can be."""
-        grid = Grid.of(self.variables, self.values)
-        if not grid.variables:
-            return TRUE if grid.values else FALSE
-        (first, *rest), rows = grid.variables, grid.values
-        if (key := (grid.variables, np.packbits(rows).tobytes())) not in first.known:
-            cases = []
-            if first.among:
-                for row in np.unique(rows.reshape(len(rows), -1), axis=0):
-                    holds = rows.reshape(len(rows), -1)[:, row].all(axis=1)
-                    cases.append((first.among(np.flatnonzero(holds).tolist()), row.reshape(rows.shape[1:])))
-            for _, run in groupby(range(len(rows)), lambda i: rows[i].tobytes()) if first.between else ():
-                row = rows[start := next(run)]
-                gaps = np.flatnonzero((rows < row).reshape(len(rows), -1).any(axis=1))
-                span = int(gaps[gaps < start].max(initial=-1)) + 1, int(gaps[gaps > start].min(initial=len(rows))) - 1
-                cases.append((first.between(*span), row))  # type: ignore[misc]
-            parts = (join("and", (case, Grid(tuple(rest), row).formula())) for case, row in cases if row.any())
-            first.known[key] = join("or", parts)
-        return first.known[key]
+    @cached_property
+    def numerator_range(self) -> Range:
+        least = most = self.bias
+        for quantity, weight in self.summands:
+            least += weight * (quantity.low if weight > 0 else quantity.high)
+            most += weight * (quantity.high if weight > 0 else quantity.low)
+        return Range(least, most)
 
+    def quotient(self) -> Quotient:
+        numerator = weighted(((quantity.term, weight) for quantity, weight in self.summands), self.bias)
+        return Quotient(numerator, constant(self.divisor))
 
-def jointly(quantities: Iterable["Quantity"]) -> tuple[tuple[Variable, ...], Array] | None:
-    """The variables of them all, and their tables stacked over those, unless that is too large."""
-    grids = [quantity.grid for quantity in quantities]
-    variables = tuple(sorted({v for grid in grids if grid for v in grid.variables}, key=lambda v: v.place))
-    shape = [variable.size for variable in variables]
-    if None in grids or prod(shape) > CELLS:
-        return None
-    stacked = np.empty((len(grids), *shape), np.int64)
-    for index, grid in enumerate(filter(None, grids)):
-        stacked[index] = grid.values.reshape([v.size if v in grid.variables else 1 for v in variables])
-    return variables, stacked
+    def at_least(self, value: int) -> Formula:
+        """That the sum reaches `value`. As a shortcut, an input that matters at only one threshold is read as a bit."""
+        goal = value * self.divisor
+        offset = 0
+        parts = []
+        for summand in self.summands:
+            quantity, weight = summand
+            low, high = self._deciding_range(summand, goal)
+            if high - low <= 1:
+                parts.append((indicator(quantity.at_least(high)), weight * (high - low)))
+                offset += weight * low
+            else:
+                parts.append((quantity.term, weight))
+        return weighted(parts, offset) >= goal - self.bias
+
+    def _deciding_range(self, summand: Summand, goal: int) -> Range:
+        """A range to which one input can be clamped without changing whether the numerator reaches the goal."""
+        quantity, weight = summand
+        own = summand.range
+        others_least = self.numerator_range.low - own.low
+        others_most = self.numerator_range.high - own.high
+        # In multiples of |weight|: the most that always falls short, and the least that is always enough.
+        falls_short = _ceiling(goal - others_most, abs(weight)) - 1
+        is_enough = _ceiling(goal - others_least, abs(weight))
+        low, high = (falls_short, is_enough) if weight > 0 else (-is_enough, -falls_short)
+        possible = Range(quantity.low, quantity.high)
+        return Range(possible.clamp(low), possible.clamp(high))
 
 
 @dataclass(eq=False)
 class Quantity:
-    """floor((bias + the weighted inputs) / divisor), or floor of `ratio`, clamped between `low` and `high`."""
+    """After BOS, the floor of `definition`, clamped between `low` and `high`."""
 
     low: int
     high: int
-    start: int
-    """The value at BOS."""
-    inputs: Sequence[tuple["Quantity", int]] = ()
-    bias: int = 0
-    divisor: int = 1
-    ratio: Callable[[], tuple[Term, Term]] | None = None
+    at_bos: int
+    """A program has no position for BOS, but there the value is the same for every word."""
+    definition: WeightedSum | Callable[[], Quotient] | None = None
+    """A function builds its quotient only when that is needed. A constant or a table needs no definition."""
     table: Grid | None = None
-    tests: dict[int, Formula] = field(init=False, default_factory=dict)
+    _quotient: Quotient | None = field(init=False, default=None)
+    _thresholds: dict[int, Formula] = field(init=False, default_factory=dict)
 
-    def __post_init__(self) -> None:
-        if self.table:
-            self.low, self.high = int(self.table.values.min()), int(self.table.values.max())
+    @classmethod
+    def from_table(cls, table: Grid, at_bos: int, definition: WeightedSum | None = None) -> "Quantity":
+        """A quantity whose range is exactly that of its table."""
+        return cls(int(table.values.min()), int(table.values.max()), at_bos, definition, table)
+
+    @property
+    def is_constant(self) -> bool:
+        """Whether it has one value at all positions after BOS."""
+        return self.low == self.high
+
+    @property
+    def is_zero_after_bos(self) -> bool:
+        return self.low == self.high == 0
+
+    @property
+    def is_zero(self) -> bool:
+        return self.is_zero_after_bos and self.at_bos == 0
 
     @cached_property
     def grid(self) -> Grid | None:
-        """Without a table, a quantity of few values is a variable itself."""
-        if self.table or self.high - self.low >= CELLS // 8:
+        """Its table. Without one, a quantity of few values is a variable itself."""
+        size = self.high - self.low + 1
+        if self.table or not can_be_variable(size):
             return self.table
-        variable = Variable(
-            self.high - self.low + 1, lambda first, last: self.between(self.low + first, self.low + last)
-        )
+        variable = Ordered(size, lambda first, last: self.between(self.low + first, self.low + last))
         return Grid.of([variable], np.arange(self.low, self.high + 1))
 
-    def between(self, low: int, high: int) -> Formula:
-        return join("and", (self.at_least(low), TRUE if high >= self.high else ~self.at_least(high + 1)))
+    def quotient(self) -> Quotient:
+        """The definition as two terms. The first call builds them, and with them the formulas of its inputs."""
+        if self._quotient is None:
+            assert self.definition is not None
+            build = self.definition.quotient if isinstance(self.definition, WeightedSum) else self.definition
+            self._quotient = build()
+        return self._quotient
 
     def at_least(self, value: int) -> Formula:
-        if not self.low < value <= self.high:
-            return TRUE if value <= self.low else FALSE
-        if value not in self.tests:
-            if self.table and (self.table.values.size <= DIAGRAM or not (self.inputs or self.ratio)):
-                self.tests[value] = Grid(self.table.variables, self.table.values >= value).formula()
-            elif self.ratio:
-                self.tests[value] = self.quotient[0] >= value * self.quotient[1]
-            else:
-                self.tests[value] = self._reaches(value * self.divisor - self.bias)
-        return self.tests[value]
+        """Step 1: the formula for x >= value."""
+        if value <= self.low:
+            return TRUE
+        if value > self.high:
+            return FALSE
+        if value not in self._thresholds:
+            self._thresholds[value] = self._threshold(value)
+        return self._thresholds[value]
+
+    def between(self, low: int, high: int) -> Formula:
+        not_above = TRUE if high >= self.high else ~self.at_least(high + 1)
+        return join("and", (self.at_least(low), not_above))
 
     @cached_property
-    def digits(self) -> list[tuple[Formula, int]]:
-        """Formulas whose weights add up to the value minus `low`."""
-        if self.table and (
-            len(levels := np.unique(self.table.values).tolist()) <= 2 or not (self.inputs or self.ratio)
-        ):
-            return [(self.at_least(high), high - low) for low, high in zip(levels, levels[1:], strict=False)]  # noqa: RUF007
-        span = self.high - self.low
-        if span <= (64 if self.ratio else 1):
-            return [(self.at_least(value + 1), 1) for value in range(self.low, self.high)]
-        # Long division. Its first weight tops the others up to the span, which clamps the result.
-        (rest, divisor), bits, found = self.quotient, span.bit_length() - 1, []
-        rest = rest - self.low * divisor
-        for weight in (span - 2**bits + 1, *(2**bit for bit in reversed(range(bits)))):
-            found.append((rest >= weight * divisor, weight))
-            rest = rest - where(found[-1][0], weight * divisor, 0)
-        return found
+    def digits(self) -> list[Digit]:
+        """Step 2: formulas such that the weights of those that hold add up to x - low."""
+        if self.table:
+            levels = np.unique(self.table.values).tolist()
+            if len(levels) <= 2 or self.definition is None:
+                return self._unary_digits(levels)
+        widest_unary = 1 if isinstance(self.definition, WeightedSum) else MAX_UNARY_SPAN
+        if self.high - self.low <= widest_unary:
+            return self._unary_digits(range(self.low, self.high + 1))
+        return self._binary_digits()
 
     @cached_property
     def term(self) -> Term:
-        if self.is_plain_sum and self.high - self.low > 1:
-            return self.quotient[0]
-        return weighted(((where(digit, 1, 0), weight) for digit, weight in self.digits), self.low)
-
-    @cached_property
-    def quotient(self) -> tuple[Term, Term]:
-        if self.ratio:
-            return self.ratio()
-        return weighted(((x.term, weight) for x, weight in self.inputs), self.bias), constant(self.divisor)
-
-    @cached_property
-    def is_plain_sum(self) -> bool:
-        """Whether nothing is lost to the floor or the clamp."""
-        least, most = extent(self.inputs)
-        return (
-            bool(self.inputs) and self.divisor == 1 and self.low <= self.bias + least and self.bias + most <= self.high
-        )
+        """Step 3: x as a term."""
+        if self._plain_sum and self.high - self.low > 1:
+            return self.quotient().numerator
+        return weighted(((indicator(formula), weight) for formula, weight in self.digits), self.low)
 
     def total(self, counter: Callable[[Formula], Term]) -> Term:
-        """The sum of the value over the positions that `counter` counts."""
-        if self.table and (self.table.values.size <= 8 or not (self.inputs or self.ratio)):
-            variables, values = self.table.variables, self.table.values
-            return weighted(
-                (counter(Grid(variables, values == v).formula()), v) for v in np.unique(values).tolist() if v
-            )
-        if self.is_plain_sum:
-            return weighted([*((x.total(counter), weight) for x, weight in self.inputs), (counter(TRUE), self.bias)])
-        return weighted([*((counter(digit), weight) for digit, weight in self.digits), (counter(TRUE), self.low)])
+        """Step 3: the sum of x over the positions that `counter` counts."""
+        if table := self._short_table(MAX_COUNTED_CELLS):
+            levels = [level for level in np.unique(table.values).tolist() if level]
+            return weighted((counter(formula_of(table.variables, table.values == level)), level) for level in levels)
+        if plain := self._plain_sum:
+            parts = [(quantity.total(counter), weight) for quantity, weight in plain.summands]
+            return weighted([*parts, (counter(TRUE), plain.bias)])
+        parts = [(counter(formula), weight) for formula, weight in self.digits]
+        return weighted([*parts, (counter(TRUE), self.low)])
 
-    def _reaches(self, goal: int) -> Formula:
-        """That the weighted inputs reach the goal. An input that matters at only one threshold is read as that bit."""
-        (least, most), parts, offset = extent(self.inputs), [], 0
-        for x, weight in self.inputs:
-            own = sorted((weight * x.low, weight * x.high))
-            # Below the first bound the goal is out of reach, and from the second on it is sure.
-            bounds = -((most - own[1] - goal) // abs(weight)) - 1, -((least - own[0] - goal) // abs(weight))
-            low, high = bounds if weight > 0 else (-bounds[1], -bounds[0])
-            low, high = (min(max(bound, x.low), x.high) for bound in (low, high))
-            if high - low <= 1:
-                parts.append((where(x.at_least(high), 1, 0), weight * (high - low)))
-                offset += weight * low
-            else:
-                parts.append((x.term, weight))
-        return weighted(parts, offset) >= goal
+    def _threshold(self, value: int) -> Formula:
+        if table := self._short_table(MAX_DIAGRAM_CELLS):
+            return formula_of(table.variables, table.values >= value)
+        if isinstance(self.definition, WeightedSum):
+            return self.definition.at_least(value)
+        numerator, denominator = self.quotient()
+        return numerator >= value * denominator
+
+    def _unary_digits(self, levels: Sequence[int]) -> list[Digit]:
+        """One digit for each step up from one possible value to the next."""
+        return [Digit(self.at_least(upper), upper - lower) for lower, upper in pairwise(levels)]
+
+    def _binary_digits(self) -> list[Digit]:
+        """Long division. Its first weight tops the powers of two up to the span, which clamps the result."""
+        span = self.high - self.low
+        powers = [2**bit for bit in reversed(range(span.bit_length() - 1))]
+        numerator, denominator = self.quotient()
+        remainder = numerator - self.low * denominator
+        digits = []
+        for weight in (span - sum(powers), *powers):
+            fits = remainder >= weight * denominator
+            digits.append(Digit(fits, weight))
+            remainder = remainder - where(fits, weight * denominator, 0)
+        return digits
+
+    def _short_table(self, max_cells: int) -> Grid | None:
+        """A shortcut: the table, if it is small or there is nothing else to go by."""
+        if self.table and (self.table.values.size <= max_cells or self.definition is None):
+            return self.table
+        return None
+
+    @cached_property
+    def _plain_sum(self) -> WeightedSum | None:
+        """A shortcut: the definition, if it loses nothing to the floor or the clamp, and so needs no digits."""
+        if not isinstance(self.definition, WeightedSum) or self.definition.divisor != 1:
+            return None
+        least, most = self.definition.numerator_range
+        return self.definition if self.low <= least and most <= self.high else None
 
 
-def extent(inputs: Iterable[tuple[Quantity, int]]) -> tuple[int, int]:
-    """The least and the greatest weighted sum."""
-    ends = [sorted((weight * x.low, weight * x.high)) for x, weight in inputs]
-    return sum(low for low, _ in ends), sum(high for _, high in ends)
+def indicator(formula: Formula) -> Term:
+    """1 where the formula holds, and 0 elsewhere."""
+    return where(formula, 1, 0)
+
+
+def _ceiling(numerator: int, denominator: int) -> int:
+    return -(-numerator // denominator)
