@@ -54,10 +54,10 @@ class Numbers:
         x = list(map(Fraction, inputs))
         if network.positions:
             x = self.add(x, network.positions.rows[len(memory[0])].tolist())
-        for block, earlier in zip(network.blocks, memory, strict=True):
+        for block, earlier in zip(network.layers, memory, strict=True):
             attention, mixed = block.attention, []
             earlier.append((self.linear(attention.key, x), self.linear(attention.value, x)))
-            if skip and block is network.blocks[-1]:
+            if skip and earlier is memory[-1]:
                 return None
             query = self.linear(attention.query, x)
             for keys, values in attention.spans():
@@ -75,7 +75,7 @@ class Numbers:
 
     def think(self, network, prompt):
         """The state at the end of the prompt, and after each thought."""
-        memory = [[] for _ in network.blocks]
+        memory = [[] for _ in network.layers]
         for token in prompt[:-1]:
             self.feed(network, network.embedding[token].tolist(), memory, skip=True)
         states = [self.feed(network, network.embedding[prompt[-1]].tolist(), memory)]

@@ -48,6 +48,17 @@ def evaluate(expr, word):
     return [at(expr, i) for i in range(len(word)) or [-1]]
 
 
+def sees(head, query, key):
+    """Whether the head's mask shows the key's position to the query's."""
+    if head.mask.kind == "offset":
+        return key == query - head.mask.back
+    return head.mask.kind == "bidirectional" or key <= query
+
+
+def layers(network):
+    return [network.blocks[index] for index in network.schedule or range(len(network.blocks))]
+
+
 def rounded_forward(network, tokens, bits, point):
     """The slides' transformer in fractions."""
     unit, limit = Fraction(1, 2**point), 2 ** (bits - 1)
@@ -67,7 +78,7 @@ def rounded_forward(network, tokens, bits, point):
     def add(x, y):
         return [rd(a + b) for a, b in zip(x, y, strict=True)]
 
-    def head(query, keys, values):
+    def attend(query, keys, values):
         weights = [exp(sum(map(operator.mul, query, key))) for key in keys]
         denominator = sum(map(rd, weights))
         if denominator == 0:
@@ -75,13 +86,20 @@ def rounded_forward(network, tokens, bits, point):
         return [rd(sum(map(rd, map(operator.mul, weights, c))) / denominator) for c in zip(*values, strict=True)]
 
     stream = [[rd(Fraction(x)) for x in network.embedding[token].tolist()] for token in tokens]
-    for block in network.blocks:
+    if network.positions:
+        rows = position_vectors(network.positions, np.arange(len(tokens)), len(stream[0])).tolist()
+        stream = [add(x, [rd(Fraction(y)) for y in row]) for x, row in zip(stream, rows, strict=True)]
+    for block in layers(network):
         attention = block.attention
         q, k, v = ([linear(m, x) for x in stream] for m in (attention.query, attention.key, attention.value))
         for i, x in enumerate(stream):
             mixed = []
-            for keys, values in attention.spans():
-                mixed += head(q[i][keys], [y[keys] for y in k[: i + 1]], [y[values] for y in v[: i + 1]])
+            for head, (keys, values) in zip(attention.heads, attention.spans(), strict=True):
+                seen = [j for j in range(len(stream)) if sees(head, i, j)]
+                if seen:
+                    mixed += attend(q[i][keys], [k[j][keys] for j in seen], [v[j][values] for j in seen])
+                else:
+                    mixed += [0] * head.value_width
             h = x = add(x, linear(attention.output, mixed))
             for affine in block.feedforward[:-1]:
                 h = [max(0, y) for y in linear(affine, h)]
@@ -104,43 +122,65 @@ def relu(x):
 
 
 def normalise(norm, x):
-    x = x - x.mean(axis=1, keepdims=True) * (norm == "layer")
+    if norm == "layer":
+        x = x - x.mean(axis=1, keepdims=True)
     return x if norm == "none" else x / np.sqrt((x**2).mean(axis=1, keepdims=True) + 1e-6)
 
 
+def phases(places, width):
+    return np.exp(1j * np.outer(places, 10_000 ** (-np.arange(0, width, 2) / width)))
+
+
+def position_vectors(encoding, places, width):
+    if encoding.kind == "table":
+        return encoding.rows[places]
+    if encoding.kind == "periodic":
+        return np.array([[encoding.rows[t % period, i] for i, period in enumerate(encoding.periods)] for t in places])
+    if encoding.kind == "polynomial":
+        return sum(np.outer(places ** (k + 1), row) for k, row in enumerate(encoding.rows))
+    waves = phases(places, width)
+    return np.hstack((waves.real, waves.imag))[:, :width]
+
+
+def rotate(y, places):
+    first, second = np.hsplit(y, 2)
+    turned = (first + 1j * second) * phases(places, y.shape[1])
+    return np.hstack((turned.real, turned.imag))
+
+
+def attention_weights(head, queries, keys):
+    weights = np.zeros((len(queries), len(keys)))
+    for i, query in enumerate(queries):
+        seen = np.array([j for j in range(len(keys)) if sees(head, i, j)], int)
+        if not len(seen):
+            continue
+        scores = (keys[seen] * query).sum(axis=1) - head.slope * abs(i - seen)
+        best = seen[scores == scores.max()]
+        if head.choice == "softmax":
+            weights[i, seen] = np.exp(scores - scores.max())
+        else:
+            weights[i, best if head.choice == "average" else best[-1]] = 1
+        weights[i] /= weights[i].sum()
+    return weights
+
+
 def float_states(network, x, start=0):
-    """A textbook transformer in float64, on vectors from position `start`. Gives states and each block's attention."""
-    places, patterns = np.arange(len(x)) + start, []
-
-    def phases(width):
-        return np.exp(1j * np.outer(places, 10_000 ** (-np.arange(0, width, 2) / width)))
-
-    def rotate(y):
-        turned = (y[:, : y.shape[1] // 2] + 1j * y[:, y.shape[1] // 2 :]) * phases(y.shape[1])
-        return np.hstack((turned.real, turned.imag))
-
-    if network.positions and network.positions.kind == "polynomial":
-        x = x + sum(np.outer(places ** (k + 1), row) for k, row in enumerate(network.positions.rows))
-    elif network.positions:
-        waves = phases(x.shape[1])
-        x = x + (network.positions.rows[places] if network.positions.kind == "table" else np.c_[waves.real, waves.imag])
-    for block in network.blocks:
+    """A textbook transformer in float64, on vectors from position `start`. Gives states and each layer's attention."""
+    places = np.arange(len(x)) + start
+    patterns = []
+    if network.positions:
+        x = x + position_vectors(network.positions, places, x.shape[1])
+    for block in layers(network):
         attention, mixed, weights = block.attention, [], []
         q, k, v = (linear(m, normalise(block.norm, x)) for m in (attention.query, attention.key, attention.value))
         for head, (keys, values) in zip(attention.heads, attention.spans(), strict=True):
-            a, b = (rotate(y[:, keys]) if attention.rotary else y[:, keys] for y in (q, k))
-            scores = np.where(np.tri(len(x)), a @ b.T - head.slope * (places[:, None] - places), -np.inf)
-            raw = np.exp(scores - scores.max(axis=1, keepdims=True))
-            if head.choice != "softmax":
-                raw = scores == scores.max(axis=1, keepdims=True)
-                raw = (
-                    raw & (raw.cumsum(axis=1) == raw.sum(axis=1, keepdims=True)) if head.choice == "rightmost" else raw
-                )
-            weights.append(raw / raw.sum(axis=1, keepdims=True))
+            queries_and_keys = (rotate(y[:, keys], places) if attention.rotary else y[:, keys] for y in (q, k))
+            weights.append(attention_weights(head, *queries_and_keys))
             mixed.append(weights[-1] @ v[:, values])
         patterns.append(np.array(weights))
         x = x + linear(attention.output, np.hstack(mixed))
-        x = x + chain(block.feedforward, relu, normalise(block.norm, x)) if block.feedforward else x
+        if block.feedforward:
+            x = x + chain(block.feedforward, relu, normalise(block.norm, x))
     return normalise(network.norm, x), patterns
 
 

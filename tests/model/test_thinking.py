@@ -12,8 +12,8 @@ from abacist.model.backends.pytorch import TorchBackend, TorchEngine
 from abacist.model.engine import Engine
 from abacist.model.model import Floating, Model
 from abacist.model.network import map_tensors
+from abacist.model.thinking import read_and_think
 from abacist.sources import load
-from abacist.sources.solver import ponder
 from abacist.training.config import Config
 from abacist.training.initial import Initialiser
 from abacist.training.objective import prepare
@@ -49,7 +49,7 @@ def test_batched_cached_rollouts_equal_single_uncached_ones(mode, positions, iso
     expected = [reference.rollout(model.network, prompt) for prompt in prompts]
     ops = TorchBackend(CPU)
     for each, network in ((Engine(model).ops, model.network), (ops, ops.network(model.network))):
-        np.testing.assert_allclose(each.numbers(ponder(each, network, prompts)[1])[:, 0], expected, 2e-3, 2e-3)
+        np.testing.assert_allclose(each.numbers(read_and_think(each, network, prompts)[1])[:, 0], expected, 2e-3, 2e-3)
 
 
 @pytest.mark.parametrize("isolated", [False, True])
@@ -59,7 +59,7 @@ def test_teacher_forcing_on_its_own_thoughts_is_the_rollout(mode, positions, iso
     lesson, model = untrained({**mode, "model.positions": positions, "thinking.isolated": isolated})
     ops, batch, written = TorchBackend(CPU), lesson.batch(np.random.default_rng(0), 0), []
     network = ops.network(model.network)
-    reader, state = ponder(ops, network, batch.prompts, written.append)
+    reader, state = read_and_think(ops, network, batch.prompts, written.append)
     thoughts = ops.numbers(ops.join(written)) if written else None
     own = thoughts.argmax(axis=2) if mode["thinking.mode"] == "token" else thoughts
     answers = np.tile(batch.answers, 1 if positions == "learned" else 3)  # a table has no room for a longer answer
@@ -82,7 +82,7 @@ def test_a_bit_budget_bounds_what_an_isolated_step_can_know(bits, most):
     values = {"thinking.channel": "bits", "thinking.bottleneck": bits, "thinking.isolated": True}
     lesson, model = untrained({"thinking.mode": "latent", **values})
     ops, prompts = Engine(model).ops, lesson.layout.tokens(lesson.words("train", count=300))
-    states = ops.numbers(ponder(ops, model.network, prompts)[1])[:, 0]
+    states = ops.numbers(read_and_think(ops, model.network, prompts)[1])[:, 0]
     assert len(np.unique(states.round(3), axis=0)) <= most
 
 

@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -11,7 +9,9 @@ from abacist.errors import AbacistError
 from abacist.model.backends.arrays import ArrayBackend
 from abacist.model.backends.floating import FloatBackend
 from abacist.model.backends.rounded import RoundedBackend
+from abacist.model.features import check_features
 from abacist.model.forward import Reader
+from abacist.model.inspection import Inspection as Inspection
 from abacist.model.model import Arithmetic, Iterated, Model, Rounded
 from abacist.words import Array, Words
 
@@ -19,32 +19,14 @@ MAX_INSPECTED = 1 << 28
 """The most numbers that `inspect` returns."""
 
 LONG = 4_000
-"""From this many positions on, the compiled decoder repays loading, for a model that it suits."""
+"""From this many positions on, the compiled decoder repays loading, for a model that it can run."""
 
-_PIECE = 1 << 14
+_PIECE_POSITIONS = 1 << 14
 _PIECE_VALUES = 1 << 23
+"""A causal model reads a piece at a time, of at most this many positions, and numbers in its widest layer."""
 
 
-@dataclass(frozen=True, eq=False)
-class Inspection:
-    """What happened inside a model on one sequence of tokens."""
-
-    outputs: Array
-    """(positions, outputs)"""
-    activations: Array
-    """(layers + 1, positions, width): the residual stream after the embedding and after each block."""
-    attention: tuple[Array, ...]
-    """For each block, (heads, positions, positions). Empty unless it was asked for."""
-    directions: tuple[str, ...]
-
-    def __getitem__(self, direction: str) -> Array:
-        """A named direction of the final stream, by position."""
-        if direction not in self.directions:
-            raise KeyError(f"no direction is named {direction!r}; there are {self.directions}")
-        return self.activations[-1, :, self.directions.index(direction)]
-
-
-def _backend(arithmetic: Arithmetic) -> ArrayBackend[Any]:
+def backend_for(arithmetic: Arithmetic) -> ArrayBackend:
     if isinstance(arithmetic, Iterated):
         from abacist.model.backends.iterated import IteratedBackend
 
@@ -53,81 +35,116 @@ def _backend(arithmetic: Arithmetic) -> ArrayBackend[Any]:
 
 
 class Engine:
+    """A model with the backend for its arithmetic."""
+
     def __init__(self, model: Model) -> None:
         self.model = model
-        self.ops, network = _backend(model.arithmetic), model.network
-        widest = max([model.width, *(a.bias.size for block in network.blocks for a in block.feedforward)])
-        self._piece = max(64, min(_PIECE, _PIECE_VALUES // widest))
+        self.ops = backend_for(model.arithmetic)
+        check_features(model.network, self.ops.features, self.ops.name)
+        hidden_widths = [affine.bias.size for block in model.network.blocks for affine in block.feedforward]
+        self._piece = max(64, min(_PIECE_POSITIONS, _PIECE_VALUES // max([model.width, *hidden_widths])))
 
-    def outputs(self, tokens: Array) -> Array:
-        """From tokens of shape (words, positions) to outputs of shape (words, positions, outputs)."""
+    def reader(self) -> Reader[Array, Array]:
+        """A reader at the start of a batch."""
+        return Reader(self.ops, self.model.network)
+
+    def outputs(self, tokens: Array, lengths: Array | None = None) -> Array:
+        """From tokens of shape (words, positions) to outputs of shape (words, positions, outputs).
+
+        If the words are padded on the right, `lengths` gives the length of each. Outputs past it mean nothing.
+        """
         network = self.model.network
         words, length = tokens.shape
         if length >= LONG and (decoded := self._decoded(tokens)) is not None:
             return self.finite(decoded)
-        reader = Reader(self.ops, network)
+        reader = self.reader()
         outputs = np.empty((network.readout.bias.size, words, length), self.ops.dtype)
-        step = max(1, self._piece // max(1, words))
         with np.errstate(over="ignore", invalid="ignore"):
-            for start in range(0, length, step):
-                stream = reader.read(tokens[:, start : start + step])
-                outputs[..., start : start + step] = self.ops.linear(network.readout, stream)
-        return self.ops.to_real(self.finite(outputs)).transpose(1, 2, 0)
+            if network.is_causal:  # then padding on the right changes nothing before it
+                step = max(1, self._piece // max(1, words))
+                for start in range(0, length, step):
+                    piece = slice(start, start + step)
+                    outputs[..., piece] = reader.logits(reader.read(tokens[:, piece]))
+            elif tokens.size:
+                outputs[:] = reader.logits(reader.read(tokens, lengths=lengths))
+        return self.ops.numbers(self.finite(outputs))
 
     def flat_outputs(self, words: Words) -> Array:
         """Outputs aligned with `words.ids`, for words of any mix of lengths."""
         real = np.promote_types(self.ops.dtype, np.float32)
         outputs = np.empty((len(words.ids), self.model.network.readout.bias.size), real)
-        for starts, sizes in self._groups(words):
-            if len(starts) == 1:
-                span = slice(starts[0], starts[0] + sizes[0])
-                outputs[span] = self.outputs(words.ids[None, span])[0]
-            else:  # attention is causal, so padding on the right changes nothing before it
-                places = starts[:, None] + np.arange(sizes[-1])
-                inside = places < (starts + sizes)[:, None]
-                outputs[places[inside]] = self.outputs(words.ids[places * inside])[inside]
+        for starts, lengths in self._groups(words):
+            if len(starts) > 1:
+                places = starts[:, None] + np.arange(lengths[-1])
+                inside = places < (starts + lengths)[:, None]
+                # An overflow or a zero denominator may lie in the padding. Reading each word alone will tell.
+                with suppress(AbacistError):
+                    padded = words.ids[np.where(inside, places, 0)]
+                    outputs[places[inside]] = self.outputs(padded, lengths)[inside]
+                    continue
+            for start, length in zip(starts, lengths, strict=True):
+                word = slice(start, start + length)
+                outputs[word] = self.outputs(words.ids[None, word])[0]
         return outputs
 
     def inspect(self, tokens: Array, attention: bool = False) -> Inspection:
-        network, length = self.model.network, len(tokens)
-        heads = sum(len(block.attention.heads) for block in network.blocks)
-        size = (self.model.layers + 1) * self.model.width * length + attention * heads * length**2
-        if size > MAX_INSPECTED:
-            raise AbacistError(f"that is {size:,} numbers, and the limit is {MAX_INSPECTED:,}. Use a shorter word.")
+        """The activations on one sequence of tokens, and the attention if it is asked for."""
+        return self.inspect_batch(tokens[None], attention)[0]
+
+    def inspect_batch(self, tokens: Array, attention: bool = False) -> list[Inspection]:
+        """An inspection for each row of `tokens`, from one pass."""
+        ops = self.ops
+        network = self.model.network
+        self._check_inspected_size(tokens, attention)
         streams: list[Array] = []
-        last = Reader(self.ops, network, watch=lambda x: streams.append(x.copy())).read(tokens[None])
-        patterns = [
-            self.ops.pattern(block.attention, self.ops.normalise(block.norm, stream))
-            for block, stream in zip(network.blocks if attention else (), streams, strict=False)
+        reader = Reader(ops, network, watch=lambda stream: streams.append(stream.copy()))
+        outputs = ops.numbers(reader.logits(reader.read(tokens)))
+        activations = np.stack([ops.numbers(stream) for stream in streams], axis=1)
+        patterns = []
+        if attention:
+            for block, stream in zip(network.layers, streams[:-1], strict=True):
+                patterns.append(ops.pattern(block.attention, ops.normalise(block.norm, stream)))
+        return [
+            Inspection(
+                outputs[word], activations[word], tuple(layer[word] for layer in patterns), self.model.directions
+            )
+            for word in range(len(tokens))
         ]
-        return Inspection(
-            outputs=self.ops.to_real(self.ops.linear(network.readout, last))[:, 0].T,
-            activations=self.ops.to_real(np.stack(streams))[:, :, 0].transpose(0, 2, 1),
-            attention=tuple(patterns),
-            directions=self.model.directions,
-        )
 
     def finite(self, outputs: Array) -> Array:
+        """The outputs, unless the model has overflowed."""
         if not np.isfinite(outputs).all():
             raise AbacistError(f"the model overflows {self.model.arithmetic} on this input, so it has no answer.")
         return outputs
 
+    def _check_inspected_size(self, tokens: Array, attention: bool) -> None:
+        words, length = tokens.shape
+        size = words * length * (self.model.layers + 1) * self.model.width
+        if attention:
+            size += words * length**2 * sum(len(block.attention.heads) for block in self.model.network.layers)
+        if size > MAX_INSPECTED:
+            raise AbacistError(f"that is {size:,} numbers, and the limit is {MAX_INSPECTED:,}. Use a shorter word.")
+
     def _decoded(self, tokens: Array) -> Array | None:
+        """The outputs from the compiled decoder, if it can run this model on these tokens."""
         from abacist.model.longrun import decoder
 
-        if decoder.suits(self.model):
+        network = self.model.network
+        if network.is_causal and network.schedule is None and decoder.suits(self.model):
             with suppress(decoder.Unsuited):
                 return np.stack([decoder.Decoder(self.model.network).read(row) for row in tokens])
         return None
 
     def _groups(self, words: Words) -> Iterator[tuple[Array, Array]]:
-        """Starts and sizes of words of like length, in groups of about one piece."""
-        sizes = np.diff(words.starts)
-        order = np.argsort(sizes, kind="stable")
-        starts, sizes = words.starts[order], sizes[order]
+        """The starts and the lengths of words in groups of about one piece, with lengths within a factor of two."""
+        lengths = np.diff(words.starts)
+        order = np.argsort(lengths, kind="stable")
+        starts = words.starts[order]
+        lengths = lengths[order]
         stop = len(order)
         while stop:
-            longest = sizes[stop - 1]
-            start = max(stop - max(1, self._piece // longest), sizes.searchsorted(longest // 2))
-            yield starts[start:stop], sizes[start:stop]
-            stop = start
+            longest = lengths[stop - 1]
+            most_words = max(1, self._piece // longest)
+            first = max(stop - most_words, lengths.searchsorted(longest // 2))
+            yield starts[first:stop], lengths[first:stop]
+            stop = first

@@ -1,12 +1,13 @@
-"""The weights of a decoder-only transformer. One schema serves every construction.
+"""The weights of a transformer. One schema serves every construction.
 
 The types are generic in what stands for a tensor: an array in memory, or its name in config.json.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field, fields, is_dataclass, replace
-from typing import Any, Generic, Literal, TypeVar
+from typing import Generic, Literal, NamedTuple, TypeVar, cast
 
+from abacist.errors import AbacistError, plural
 from abacist.words import Array
 
 T = TypeVar("T")
@@ -31,6 +32,13 @@ class Causal:
 
 
 @dataclass(frozen=True)
+class Bidirectional:
+    """A position sees the whole word, as in an encoder. It never sees padding."""
+
+    kind: Literal["bidirectional"] = "bidirectional"
+
+
+@dataclass(frozen=True)
 class Offset:
     """A position sees only the one that is `back` places before it. Where there is none, the result is 0."""
 
@@ -38,7 +46,7 @@ class Offset:
     kind: Literal["offset"] = "offset"
 
 
-Mask = Causal | Offset
+Mask = Causal | Bidirectional | Offset
 
 
 @dataclass(frozen=True)
@@ -59,6 +67,15 @@ class Head:
         return self.mask.back if isinstance(self.mask, Offset) else None
 
 
+class HeadRows(NamedTuple):
+    """Where one head lies in the stacked maps of its layer."""
+
+    keys: slice
+    """Its rows of `query` and of `key`."""
+    values: slice
+    """Its rows of `value`."""
+
+
 @dataclass(frozen=True, eq=False)
 class Attention(Generic[T]):
     """The heads' queries, keys and values are stacked in order, and so are their results before `output`."""
@@ -71,12 +88,13 @@ class Attention(Generic[T]):
     rotary: bool = False
     """Whether each head's queries and keys are turned by their position."""
 
-    def spans(self) -> Iterator[tuple[slice, slice]]:
-        """For each head, its rows of `query` and `key`, and its rows of `value`."""
+    def spans(self) -> Iterator[HeadRows]:
+        """The rows of each head, in order."""
         key = value = 0
         for head in self.heads:
-            yield slice(key, key + head.key_width), slice(value, value + head.value_width)
-            key, value = key + head.key_width, value + head.value_width
+            yield HeadRows(slice(key, key + head.key_width), slice(value, value + head.value_width))
+            key += head.key_width
+            value += head.value_width
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,7 +133,12 @@ class Polynomial(Generic[T]):
 
 @dataclass(frozen=True)
 class Sinusoids:
+    """The cosines and sines of the position at many frequencies, added to the input."""
+
     kind: Literal["sinusoids"] = "sinusoids"
+
+
+Positions = Table[T] | Periodic[T] | Polynomial[T] | Sinusoids
 
 
 @dataclass(frozen=True)
@@ -159,8 +182,11 @@ class Thinking(Generic[T]):
 
 @dataclass(frozen=True, eq=False)
 class Network(Generic[T]):
+    """A tensor, a map or a block that occurs twice is tied: it is saved once, and trained as one."""
+
     embedding: T  # (tokens, width)
     blocks: tuple[Block[T], ...]
+    """Each distinct block, once. To run the network, go through `layers`."""
     readout: Affine[T]
     norm: Norm = "none"
     """Applied after the last block."""
@@ -169,56 +195,99 @@ class Network(Generic[T]):
     schedule: tuple[int, ...] | None = None
     """Which block each layer runs, for weights that are tied or looped. By default each block runs once, in order."""
 
+    def __post_init__(self) -> None:
+        """Check the schedule, and turn any block that is listed twice into one that is scheduled twice."""
+        if self.schedule is not None and set(self.schedule) != set(range(len(self.blocks))):
+            raise AbacistError(
+                f"a schedule must run each block and no other. There are {plural(len(self.blocks), 'block')}, "
+                f"numbered from 0, and it runs {sorted(set(self.schedule))}."
+            )
+        numbers = {block: number for number, block in enumerate(dict.fromkeys(self.blocks))}
+        if len(numbers) < len(self.blocks):
+            object.__setattr__(self, "schedule", tuple(numbers[block] for block in self.layers))
+            object.__setattr__(self, "blocks", tuple(numbers))
+
     @property
     def layers(self) -> tuple[Block[T], ...]:
         """The blocks in the order in which they run."""
         return self.blocks if self.schedule is None else tuple(self.blocks[index] for index in self.schedule)
 
+    @property
+    def is_causal(self) -> bool:
+        """Whether no position sees a later one. Only then can a word be read a piece at a time."""
+        return not any(isinstance(head.mask, Bidirectional) for block in self.blocks for head in block.attention.heads)
+
 
 def map_tensors(network: Network[T], function: Callable[[str, T], U]) -> Network[U]:
-    """The same network with `function(name, tensor)` in place of each tensor."""
+    """The same network with `function(name, tensor)` in place of each tensor.
 
-    def visit(part: Any, path: str) -> Any:
+    Tied weights stay tied. The function sees a tied tensor once, under the name of its first place.
+    """
+    mapped: dict[Hashable, U] = {}
+    maps: dict[tuple[Hashable, Hashable], Affine[U]] = {}
+
+    def map_tensor(tensor: T, name: str) -> U:
+        if _identity(tensor) not in mapped:
+            mapped[_identity(tensor)] = function(name, tensor)
+        return mapped[_identity(tensor)]
+
+    def visit(part: object, path: str) -> object:
         if isinstance(part, tuple):
             return tuple(visit(item, f"{path}{index}.") for index, item in enumerate(part))
-        if not is_dataclass(part) or isinstance(part, type):
+        if isinstance(part, Affine):
+            affine = Affine(map_tensor(part.weight, path + "weight"), map_tensor(part.bias, path + "bias"))
+            return maps.setdefault((_identity(part.weight), _identity(part.bias)), affine)
+        if not is_dataclass(part) or isinstance(part, (Head, type)):
             return part
-        changed = {}
+        changed: dict[str, object] = {}
         for member in fields(part):
-            value, name = getattr(part, member.name), path + member.name
-            changed[member.name] = function(name, value) if member.type is _TENSOR else visit(value, name + ".")
+            value = getattr(part, member.name)
+            name = path + member.name
+            changed[member.name] = map_tensor(value, name) if member.type is _TENSOR else visit(value, name + ".")
         return replace(part, **changed)
 
-    mapped: Network[U] = visit(network, "")
-    return mapped
+    return cast(Network[U], visit(network, ""))
 
 
 _TENSOR: object = T
+"""The annotation of a field that holds a tensor."""
+
+
+def _identity(tensor: object) -> Hashable:
+    """What makes two tensors one: being the same object in memory, or having the same name in config.json."""
+    return tensor if isinstance(tensor, str) else id(tensor)
 
 
 def named_tensors(network: Network[T]) -> dict[str, T]:
+    """Each distinct tensor, by the name of its first place."""
     tensors: dict[str, T] = {}
     map_tensors(network, tensors.setdefault)
     return tensors
 
 
 def affines(network: Network[T]) -> dict[str, Affine[T]]:
-    """Every affine map, by the name that its tensors share."""
-    found = {}
-    for name in named_tensors(network):
-        if name.endswith(".weight"):
-            part: Any = network
-            for key in name.split(".")[:-1]:
-                part = part[int(key)] if key.isdigit() else getattr(part, key)
-            found[name.removesuffix(".weight")] = part
-    return found
+    """Each affine map that owns its tensors, by NAME, where `named_tensors` calls them NAME.weight and NAME.bias.
+
+    A map whose weight or bias is tied to an earlier place does not own it.
+    """
+    tensors = named_tensors(network)
+    names = [name.removesuffix(".weight") for name in tensors if name.endswith(".weight")]
+    return {name: _affine_at(network, name) for name in names if f"{name}.bias" in tensors}
+
+
+def _affine_at(network: Network[T], name: str) -> Affine[T]:
+    part: object = network
+    for step in name.split("."):
+        part = part[int(step)] if isinstance(part, tuple) else getattr(part, step)
+    return cast(Affine[T], part)
 
 
 def is_uniform(attention: Attention[Array], head: Head, keys: slice) -> bool:
     """Whether the weights make every score of this head zero, so that it takes a plain mean of what it sees."""
-    maps = attention.query, attention.key
-    return (
-        not head.slope
-        and head.choice != "rightmost"
-        and any(not (m.weight[keys].any() or m.bias[keys].any()) for m in maps)
-    )
+    if head.slope or head.choice == "rightmost":
+        return False
+    return _is_zero(attention.query, keys) or _is_zero(attention.key, keys)
+
+
+def _is_zero(affine: Affine[Array], rows: slice) -> bool:
+    return not (affine.weight[rows].any() or affine.bias[rows].any())

@@ -1,21 +1,30 @@
 """Training in the rounded arithmetic. Values go forward rounded, and gradients come back smooth."""
 
-from collections.abc import Sequence
-
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from abacist.model.backends.pytorch import TorchBackend
+from abacist.model.backends.pytorch import HeadGroup, TorchBackend
+from abacist.model.backends.rounded_attention import RoundedAttention
+from abacist.model.features import ROUNDED_FEATURES, THINKING_FEATURES
 from abacist.model.model import Rounded
-from abacist.model.network import Affine, Head
+from abacist.model.network import Affine
 from abacist.training.config import WEIGHT_STEP
 from abacist.words import Array
 
+_MAX_SCORE = 30
+"""Scores are cut here, so that exp stays finite. Its product with any mantissa but 0 has saturated by then."""
+
 
 class RoundingBackend(TorchBackend):
+    """The straight-through estimator: each result is the rounded one, and has the gradient of the unrounded one."""
+
+    name = "training in the rounded arithmetic"
+    features = ROUNDED_FEATURES - THINKING_FEATURES
+
     def __init__(self, device: torch.device, arithmetic: Rounded) -> None:
         super().__init__(device)
+        self.attention = RoundedAttention.of(arithmetic)
         self.step = 2.0**-arithmetic.fraction_bits
         self.limit = 2.0 ** (arithmetic.bits - 1) * self.step
 
@@ -37,19 +46,32 @@ class RoundingBackend(TorchBackend):
     def embed(self, table: Tensor, tokens: Array) -> Tensor:
         return super().embed(self.round(_on_grid(table)), tokens)
 
-    def mix(self, heads: Sequence[Head], q: Tensor, k: Tensor, v: Tensor) -> Tensor:
+    def shift(self, x: Tensor, rows: Tensor) -> Tensor:
+        return super().shift(x, self.round(_on_grid(rows))).clamp(-self.limit, self.limit - self.step)
+
+    def mix(self, group: HeadGroup, q: Tensor, k: Tensor, v: Tensor, lengths: Array | None) -> Tensor:
         with torch.no_grad():
-            weights = (q @ k.mT).clamp_(max=30).exp_().tril_()
-            totals = self.floor(weights).sum(dim=3, keepdim=True)
-            sums = torch.stack([self.floor(weights * column[:, :, None]).sum(dim=3) for column in v.unbind(3)], dim=3)
-            means = v.cumsum(dim=2) / torch.arange(1, v.shape[2] + 1, device=v.device)[:, None]
-            exact = self.floor(torch.where(totals > 0, sums / totals, means))
-        return _through(super().mix(heads, q, k, v), exact)
+            exact = self._rounded_attention(q @ k.mT, self.score_bias(group, q, k, lengths) == 0, v)
+        return _through(super().mix(group, q, k, v, lengths), exact)
+
+    def _rounded_attention(self, scores: Tensor, visible: Tensor, v: Tensor) -> Tensor:
+        """For scores and a mask of shape (words, heads, queries, keys)."""
+        limit = self.attention.limit
+        exps = scores.clamp_(max=_MAX_SCORE).exp_().masked_fill_(~visible, 0)
+        mantissas = functional.pad(v, (0, 1), value=1) * self.attention.one
+        term_sums = [
+            (exps * feature[:, :, None]).floor_().clamp_(-limit, limit - 1).sum(dim=3)
+            for feature in mantissas.unbind(3)
+        ]
+        results = self.attention.result(torch.stack(term_sums), lambda: (visible.float() @ mantissas).movedim(3, 0))
+        return results.movedim(0, 3) * self.step
 
 
 def _on_grid(weights: Tensor) -> Tensor:
+    """The weights as they will be saved: at the nearest multiple of WEIGHT_STEP."""
     return _through(weights, (weights.detach() / WEIGHT_STEP).round() * WEIGHT_STEP)
 
 
 def _through(smooth: Tensor, exact: Tensor) -> Tensor:
+    """The value of `exact`, with the gradient of `smooth`."""
     return exact + (smooth - smooth.detach())

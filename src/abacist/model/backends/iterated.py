@@ -4,25 +4,25 @@ import numpy as np
 
 from abacist.errors import AbacistError
 from abacist.model.backends import iterated_kernels as rounding
-from abacist.model.backends.arrays import ArrayBackend
+from abacist.model.backends.arrays import ArrayBackend, PreparedMap
 from abacist.model.backends.number_set import NumberSet
+from abacist.model.features import ITERATED_FEATURES
 from abacist.model.model import Iterated
 from abacist.model.network import Head
 from abacist.words import Array
 
 _SCORES = 1 << 20
 
-_Sparse = tuple[Array, Array, Array, Array]
-"""Where each row starts, the columns and weights of its entries, and the bias."""
 
-
-class IteratedBackend(ArrayBackend[_Sparse]):
+class IteratedBackend(ArrayBackend):
+    features = ITERATED_FEATURES
     dtype = np.int64
     averages = False  # the denominator saturates
     threaded = True
 
     def __init__(self, arithmetic: Iterated) -> None:
         super().__init__()
+        self.name = str(arithmetic)
         self.set = NumberSet(arithmetic.e, arithmetic.s)
         self.form = self.set.form
 
@@ -43,15 +43,15 @@ class IteratedBackend(ArrayBackend[_Sparse]):
         rounding.accumulate(sums, self.set.code(1), np.broadcast_to(y, x.shape).flatten(), self.form)
         return sums.reshape(x.shape)
 
-    def prepare(self, weight: Array, bias: Array) -> _Sparse:
+    def prepare(self, weight: Array, bias: Array) -> PreparedMap:
         rows, columns = np.nonzero(weight)
         starts = rows.searchsorted(np.arange(len(bias) + 1))
-        return starts, columns.copy(), self.from_real(weight[rows, columns]), self.from_real(bias)
+        columns = columns.copy()  # contiguous, for the kernel
+        weights = self.from_real(weight[rows, columns])
+        biases = self.from_real(bias)
+        return lambda x: rounding.affine(starts, columns, weights, biases, np.ascontiguousarray(x), self.form)
 
-    def apply(self, prepared: _Sparse, x: Array) -> Array:
-        return rounding.affine(*prepared, np.ascontiguousarray(x), self.form)
-
-    def softmax(self, queries: Array, keys: Array, values: Array, head: Head) -> Array:
+    def softmax(self, queries: Array, keys: Array, values: Array, head: Head, lengths: Array | None = None) -> Array:
         earlier, step = keys.shape[2] - queries.shape[2], max(1, _SCORES // keys[0].size)
         parts, stored = [], _whole_rows(values)
         for start in range(0, queries.shape[2], step):
