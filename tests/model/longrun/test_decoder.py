@@ -1,71 +1,147 @@
-"""The long-run path of the engine."""
+"""The compiled decoder against plain attention."""
 
 from dataclasses import replace
 
 import numpy as np
 import pytest
 import reference
-from generators import random_network
 
+import abacist
 from abacist.model import engine
-from abacist.model.longrun import decoder, generation, hull
+from abacist.model.longrun import decoder, generation, kernel_loop
 from abacist.model.model import Floating, Model
-from abacist.model.network import Affine, Attention, Block, Head, Polynomial, Table, Thinking, Tokens
+from abacist.model.network import Affine, Attention, Block, Head, Network, Offset, Polynomial, Table, Thinking, Tokens
 
 
-@pytest.mark.parametrize("spread", [3, 12, 200])
-def test_the_hull_finds_what_a_scan_finds(spread):
-    rng, size = np.random.default_rng(spread), 400
-    points, marks, hint = np.empty((2 * size + 1, 3)), np.full(3, size), 0
-    xs = rng.integers(-spread, spread, size)
-    keys = np.stack((xs, rng.integers(-2, 2, size) - (np.abs(xs) if spread < 100 else xs**2)), axis=1).astype(float)
-    for time, key in enumerate(keys):
-        if (row := hull.insert(points, marks, *key)) >= 0:
-            points[row, 2] = time
-        query = rng.integers((-2 * spread, 1), (2 * spread, 4)).astype(float)
-        hint, _, row = hull.best(points, marks, hint, *query)
-        assert points[row, 2] == time - (keys[: time + 1] @ query)[::-1].argmax()
-
-
-def hard_model(seed, upward=True):
-    """Whole weights, so that scores tie often, and exactly."""
+def hard_network(seed, positions=None, upward=True):
+    """Whole weights, so that scores tie often, and exactly. `upward` keeps every query on the upper hull."""
     rng = np.random.default_rng(seed)
 
+    def whole(*shape, largest=2):
+        return rng.integers(-largest, largest + 1, shape).astype(float)
+
     def affine(rows, columns):
-        return Affine(rng.integers(-2, 3, (rows, columns)) * 1.0, rng.integers(-2, 3, rows) * 1.0)
+        return Affine(whole(rows, columns), whole(rows))
 
     heads = Head(2, 2, choice="rightmost"), Head(2, 1, choice="average"), Head(1, 1)
     attention = Attention(heads, affine(5, 3), affine(5, 3), affine(4, 3), affine(3, 4))
     attention.query.weight[4] = attention.query.bias[4] = 0
-    if seed == 5:  # the first head's keys lie on a parabola, and it fetches the position
-        attention.key.weight[:2], attention.value.weight[:2] = [[2, 0, 0], [1, -1, 0]], [[1, 0, 0], [3, 1, 0]]
     if upward:
-        attention.query.weight[[1, 3]], attention.query.bias[[1, 3]] = 0, 1
-    network = random_network(rng, lambda shape: rng.integers(-3, 4, shape) * 1.0)
-    positions = [None, Table(rng.integers(-3, 4, (400, 3)) * 1.0), Polynomial(rng.integers(-1, 2, (2, 3)) * 1.0)][
-        seed % 3
-    ]
-    if seed == 5:
-        network.embedding[:, :2], positions = 0, Polynomial(np.eye(2, 3))
-        attention.query.weight[0] = 0.25, 0, 1
-    readout, block = Affine(rng.normal(size=(4, 3)), rng.normal(size=4)), Block(attention, (affine(4, 3), affine(3, 4)))
-    network = replace(network, blocks=(block,), readout=readout, positions=positions, thinking=Thinking(Tokens(), 300))
-    return Model(network, Floating("float64"))
+        attention.query.weight[[1, 3]] = 0
+        attention.query.bias[[1, 3]] = 1
+    encodings = {None: None, "table": Table(whole(400, 3)), "polynomial": Polynomial(whole(2, 3, largest=1))}
+    return Network(
+        embedding=whole(4, 3, largest=3),
+        blocks=(Block(attention, (affine(4, 3), affine(3, 4))),),
+        readout=Affine(rng.normal(size=(4, 3)), rng.normal(size=4)),
+        positions=encodings[positions],
+        thinking=Thinking(Tokens(), 300),
+    )
+
+
+def parabola_network():
+    """The first head's keys lie on a parabola, and it fetches the position."""
+    network = hard_network(5)
+    attention = network.blocks[0].attention
+    attention.key.weight[:2] = [[2, 0, 0], [1, -1, 0]]
+    attention.value.weight[:2] = [[1, 0, 0], [3, 1, 0]]
+    attention.query.weight[0] = 0.25, 0, 1
+    network.embedding[:, :2] = 0
+    return replace(network, positions=Polynomial(np.eye(2, 3)))
+
+
+def with_attention(network, **changes):
+    (block,) = network.blocks
+    return replace(network, blocks=(replace(block, attention=replace(block.attention, **changes)),))
+
+
+def with_head(network, index, **changes):
+    heads = list(network.blocks[0].attention.heads)
+    heads[index] = replace(heads[index], **changes)
+    return with_attention(network, heads=tuple(heads))
+
+
+def shared_hull_network():
+    """Two heads with the same keys and values, and different queries."""
+    network = hard_network(6)
+    attention = network.blocks[0].attention
+    attention.query.weight[2] = -attention.query.weight[0]
+    key = Affine(attention.key.weight[[0, 1, 0, 1, 4]], attention.key.bias[[0, 1, 0, 1, 4]])
+    value = Affine(attention.value.weight[[0, 0, 2, 3]], attention.value.bias[[0, 0, 2, 3]])
+    heads = Head(2, 1, choice="rightmost"), Head(2, 1, choice="rightmost"), Head(1, 2)
+    return with_attention(network, heads=heads, key=key, value=value)
+
+
+def scheduled_network():
+    """The first block runs twice, after the third, and the second never. Inexact means are not written."""
+    first, second, third = (hard_network(seed).blocks[0] for seed in (7, 8, 9))
+    for block in (first, third):
+        block.attention.output.weight[:, 2:] = 0
+    return replace(hard_network(7), blocks=(first, second, third), schedule=(2, 0, 0))
 
 
 @pytest.mark.parametrize(
-    ("seed", "unrolled", "upward"), [(0, 600, True), (1, 0, True), (2, 600, True), (3, 0, False), (5, 0, True)]
+    ("network", "unrolled", "hulls"),
+    [
+        pytest.param(hard_network(0), True, 2, id="no positions"),
+        pytest.param(hard_network(1, "table"), False, 2, id="table"),
+        pytest.param(hard_network(2, "polynomial"), True, 2, id="polynomial"),
+        pytest.param(parabola_network(), False, 1, id="parabola"),
+        pytest.param(shared_hull_network(), True, 1, id="shared hull"),
+        pytest.param(scheduled_network(), True, 6, id="schedule"),
+    ],
 )
-def test_the_decoder_matches_plain_attention(seed, unrolled, upward, monkeypatch):
-    monkeypatch.setattr(decoder, "UNROLLED", unrolled)
-    model, tokens = hard_model(seed, upward), np.random.default_rng(seed).integers(4, size=200)
-    expected, running = reference.float_forward(model.network, tokens)[0], engine.Engine(model)
+def test_the_decoder_matches_plain_attention(network, unrolled, hulls, monkeypatch):
+    monkeypatch.setattr(kernel_loop, "MAX_UNROLLED_WEIGHTS", 600 if unrolled else 0)
+    assert len(kernel_loop.build_kernel(network).hull_value_widths) == hulls
+    tokens = np.random.default_rng(0).integers(4, size=200)
+    expected = reference.float_forward(replace(network, blocks=network.layers, schedule=None), tokens)[0]
+    running = decoder.Decoder(network)
+    pieces = [running.read(piece) for piece in np.split(tokens, [1, 1, 50])]
+    np.testing.assert_allclose(np.concatenate(pieces), expected, 1e-9, 1e-7)
+    check_the_engine_with_and_without_the_decoder(network, tokens, expected, monkeypatch)
+
+
+def test_the_plain_path_takes_over_from_a_query_that_points_down(monkeypatch):
+    monkeypatch.setattr(kernel_loop, "MAX_UNROLLED_WEIGHTS", 0)
+    network = hard_network(3, upward=False)
+    tokens = np.random.default_rng(3).integers(4, size=200)
+    with pytest.raises(decoder.Unsuited):
+        decoder.Decoder(network).read(tokens)
+    expected = reference.float_forward(network, tokens)[0]
+    check_the_engine_with_and_without_the_decoder(network, tokens, expected, monkeypatch)
+
+
+def check_the_engine_with_and_without_the_decoder(network, tokens, expected, monkeypatch):
+    model = Model(network, Floating("float64"))
+    assert decoder.supports(model)
+    running = engine.Engine(model)
     np.testing.assert_allclose(running.outputs(tokens[None])[0], expected, 1e-9, 1e-7)
     plain = np.hstack(list(generation.plain(running, tokens[None, :5], -1, 100)))[0]
-    assert decoder.suits(model)
-    if upward:
-        np.testing.assert_allclose(decoder.Decoder(model.network).read(tokens), expected, 1e-9, 1e-7)
-    for module, name, value in ((engine, "LONG", 10), (generation, "PLAIN", 7), (generation, "CHUNK", 30)):
-        monkeypatch.setattr(module, name, value)
+    monkeypatch.setattr(engine, "LONG", 10)
+    monkeypatch.setattr(generation, "PLAIN_CHUNK_TOKENS", 7)
+    monkeypatch.setattr(generation, "COMPILED_CHUNK_TOKENS", 30)
     np.testing.assert_allclose(running.outputs(tokens[None])[0], expected, 1e-9, 1e-7)
     np.testing.assert_array_equal(np.concatenate(list(generation.generate(running, tokens[:5], -1, 100))), plain)
+
+
+@pytest.mark.parametrize(
+    "network",
+    [
+        pytest.param(with_head(hard_network(0), 2, mask=Offset(1)), id="offset"),
+        pytest.param(with_head(hard_network(0), 0, slope=0.5), id="slope"),
+        pytest.param(with_head(hard_network(0), 0, choice="softmax"), id="softmax"),
+        pytest.param(with_attention(hard_network(0), rotary=True), id="rotary"),
+        pytest.param(replace(hard_network(0), norm="rms"), id="norm"),
+        pytest.param(replace(hard_network(0), thinking=Thinking(Tokens(), 9, isolated=True)), id="isolated"),
+    ],
+)
+def test_the_decoder_refuses_what_it_does_not_implement(network):
+    with pytest.raises(decoder.Unsuited):
+        decoder.Decoder(network)
+
+
+def test_the_busy_beaver_needs_one_hull():
+    model = abacist.compile("tm:1RB1LC_1RC1RB_1RD0LE_1LA1LD_1RZ0LA", check=False).model
+    assert decoder.supports(model)
+    assert len(kernel_loop.build_kernel(model.network).hull_value_widths) == 1

@@ -1,7 +1,8 @@
 """Token thought that goes on until a stop token."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,54 +12,83 @@ from abacist.model.longrun import decoder
 from abacist.model.thinking import think
 from abacist.words import Array
 
-PLAIN, CHUNK = 500, 1 << 18
-"""How many tokens the plain loop makes at a time, and how many the compiled one."""
+PLAIN_CHUNK_TOKENS = 500
+"""How many tokens the plain loop makes at a time. A run no longer than this ends before the decoder would load."""
+COMPILED_CHUNK_TOKENS = 1 << 18
+"""How many tokens the decoder makes at a time."""
+
+
+@dataclass(frozen=True)
+class _Stage:
+    """One way to continue a sequence, and the number of generated tokens at which the next stage takes over."""
+
+    continue_sequence: Callable[[Engine, Array, int, int], Iterator[Array]]
+    until: int
 
 
 def generate(engine: Engine, prompt: Array, stop: int, limit: int) -> Iterator[Array]:
-    """Up to `limit` tokens, in chunks. A short run ends before the compiled decoder would have loaded."""
-    history, made = [prompt], 0
-    stages = [(_one_plain, limit)]
-    if decoder.suits(engine.model):  # the last stage is reached only if the decoder gives up
-        stages = [(_one_plain, min(limit, PLAIN * (len(prompt) < LONG))), (_compiled, limit), *stages]
-    for stage, budget in stages:
+    """The tokens that follow one prompt, in chunks: up to the token `stop`, and at most `limit` of them."""
+    token_type = np.min_scalar_type(len(engine.model.network.embedding))
+    history = [prompt]
+    made = 0
+    for stage in _stages(engine, len(prompt), limit):
+        if made >= stage.until:
+            continue
         with suppress(decoder.Unsuited):
-            for chunk in stage(engine, np.concatenate(history), stop, budget - made) if made < budget else ():
-                history.append(chunk.astype(np.min_scalar_type(len(engine.model.network.embedding))))
+            for chunk in stage.continue_sequence(engine, np.concatenate(history), stop, stage.until - made):
+                history.append(chunk.astype(token_type))
                 made += len(chunk)
                 yield history[-1]
                 if chunk[-1] == stop:
                     return
 
 
+def _stages(engine: Engine, prompt_length: int, limit: int) -> list[_Stage]:
+    stages = []
+    if decoder.supports(engine.model):
+        if prompt_length < LONG:
+            stages.append(_Stage(_continue_plainly, until=min(limit, PLAIN_CHUNK_TOKENS)))
+        stages.append(_Stage(_continue_compiled, until=limit))
+    # After the decoder, this stage has tokens left to make only if the decoder gave up.
+    stages.append(_Stage(_continue_plainly, until=limit))
+    return stages
+
+
 def plain(engine: Engine, prompts: Array, stop: int, limit: int) -> Iterator[Array]:
     """The engine's thinking loop on a batch. Chunks have shape (words, tokens); what follows a stop means nothing."""
-    reader, written, stopped = Reader(engine.ops, engine.model.network), list[Array](), np.zeros(len(prompts), bool)
+    chunk: list[Array] = []
+    stopped = np.zeros(len(prompts), bool)
+    remaining = limit
 
-    def note(thought: Array) -> bool:
-        if len(written) == min(limit, PLAIN):
+    def on_thought(scores: Array) -> bool:
+        """Record each word's next token. True ends the chunk."""
+        if len(chunk) == min(remaining, PLAIN_CHUNK_TOKENS):
             return True
-        written.append(engine.finite(engine.ops.rank(thought))[:, 0].argmax(axis=1))
-        stopped[written[-1] == stop] = True
+        tokens = engine.finite(engine.ops.rank(scores))[:, 0].argmax(axis=1)
+        chunk.append(tokens)
+        stopped[tokens == stop] = True
         return bool(stopped.all())
 
+    reader = Reader(engine.ops, engine.model.network)
     state = reader.read(prompts, skip=prompts.shape[1] - 1)
-    while limit > 0 and not stopped.all():
-        written.clear()
+    while remaining > 0 and not stopped.all():
+        chunk.clear()
         with np.errstate(over="ignore", invalid="ignore"):
-            state = think(reader, state, note)
-        limit -= len(written)
-        yield np.stack(written, axis=1)
+            state = think(reader, state, on_thought)
+        remaining -= len(chunk)
+        yield np.stack(chunk, axis=1)
 
 
-def _one_plain(engine: Engine, known: Array, stop: int, limit: int) -> Iterator[Array]:
+def _continue_plainly(engine: Engine, known: Array, stop: int, limit: int) -> Iterator[Array]:
     return (chunk[0] for chunk in plain(engine, known[None], stop, limit))
 
 
-def _compiled(engine: Engine, known: Array, stop: int, limit: int) -> Iterator[Array]:
-    running, last = decoder.Decoder(engine.model.network), int(known[-1])
-    for start in range(0, len(known) - 1, LONG):
-        running.read(known[:-1][start : start + LONG])
-    for made in range(0, limit, CHUNK):
-        yield (chunk := running.write(last, min(CHUNK, limit - made), stop))
+def _continue_compiled(engine: Engine, known: Array, stop: int, limit: int) -> Iterator[Array]:
+    running = decoder.Decoder(engine.model.network)
+    earlier, last = known[:-1], int(known[-1])
+    for start in range(0, len(earlier), LONG):  # in pieces, since the outputs of these tokens are not needed
+        running.read(earlier[start : start + LONG])
+    for made in range(0, limit, COMPILED_CHUNK_TOKENS):
+        chunk = running.write(last, min(COMPILED_CHUNK_TOKENS, limit - made), stop)
+        yield chunk
         last = int(chunk[-1])

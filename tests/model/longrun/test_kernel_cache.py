@@ -2,7 +2,7 @@
 
 import pytest
 
-from abacist.model.longrun.loading import load_kernel
+from abacist.model.longrun.kernel_cache import load_kernel
 
 SOURCE = "from abacist.host import inline_kernel\n\n@inline_kernel\ndef run(x):\n    return x + 41\n"
 
