@@ -7,13 +7,14 @@ from __future__ import annotations
 
 import operator
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, NoReturn, TypeVar, cast
 from weakref import WeakValueDictionary
 
-from abacist.errors import AbacistError
+from abacist.errors import AbacistError, shorten
+from abacist.logic.notation import CR, LABEL_LENGTH, Written
 from abacist.words import normalise
 
 MAX_DIGITS = 4_000
@@ -36,7 +37,9 @@ WINDOWS = ("<=", "<", ">=", ">")
 
 @dataclass(frozen=True, eq=False, repr=False, slots=True, weakref_slot=True)
 class Expr:
-    """One node. `==` asks whether two expressions are the same; `eq` builds the comparison.
+    """A formula or a term: one node of the graph. The functions of `abacist.logic` build them.
+
+    `==` asks whether two expressions are the same, and `eq` builds the comparison. These are the kinds of node:
 
     op                       args             data
     bool, int                                 the value
@@ -50,6 +53,13 @@ class Expr:
     neg                      a term
     *                        an int, a term
     if                       formula, then, else
+
+    >>> from abacist.logic import count, letter
+    >>> node = count(letter("a"))
+    >>> node.op, node.args, node.data, node.depth
+    ('count', (<Formula "a">,), '<=', 1)
+    >>> node is count(letter("a"))
+    True
     """
 
     op: str
@@ -65,13 +75,16 @@ class Expr:
         return _node, (type(self), self.op, self.args, self.data)
 
     def __repr__(self) -> str:
-        from abacist.logic.printer import labels
-
-        return f"<{type(self).__name__} {labels((), [self])[self]}>"
+        return f"<{type(self).__name__} {short_texts([self], names={})[self]}>"
 
 
 class Formula(Expr):
-    """True or false at each position."""
+    """True or false at each position. Formulas combine with `&`, `|` and `~`.
+
+    >>> from abacist.logic import letter
+    >>> ~(letter("a") | letter("b"))
+    <Formula !("a" || "b")>
+    """
 
     __slots__ = ()
 
@@ -84,11 +97,18 @@ class Formula(Expr):
     def __or__(self, other: Formula) -> Formula:
         return connect("or", self, other)
 
-    __rand__, __ror__ = __and__, __or__  # reached only with a wrong operand, which they then explain
+    # Python reaches these two only with a wrong operand, which they then explain.
+    __rand__ = __and__
+    __ror__ = __or__
 
 
 class Term(Expr):
-    """An integer at each position."""
+    """An integer at each position. Terms combine with `+`, `-` and `*`, and compare with `<`, `<=`, `>` and `>=`.
+
+    >>> from abacist.logic import count, letter
+    >>> 2 * count(letter("a")) + 1
+    <Term 2 * #"a" + 1>
+    """
 
     __slots__ = ()
 
@@ -127,15 +147,21 @@ class Term(Expr):
 
 E = TypeVar("E", bound=Expr)
 _NODES: WeakValueDictionary[tuple[str, tuple[Expr, ...], Any], Expr] = WeakValueDictionary()
+"""Every node in use, by its op, arguments and data."""
 
 
 def _node(kind: type[E], op: str, args: tuple[Expr, ...] = (), data: Any = None) -> E:
-    depth = max([arg.depth for arg in args], default=0) + (op in ("count", "guard"))
+    """The one node with these parts."""
+    depth = max([arg.depth for arg in args], default=0)
+    if op in ("count", "guard"):
+        depth += 1
     return cast(E, _NODES.setdefault((op, args, data), kind(op, args, data, depth)))
 
 
 TRUE = _node(Formula, "bool", data=True)
+"""The formula that holds everywhere."""
 FALSE = _node(Formula, "bool", data=False)
+"""The formula that holds nowhere."""
 
 
 def check_spelling(symbol: str) -> None:
@@ -145,38 +171,88 @@ def check_spelling(symbol: str) -> None:
 
 
 def letter(symbol: str) -> Formula:
-    """The current token is `symbol`."""
+    """The formula that holds where the current token is `symbol`.
+
+    Args:
+        symbol: Text without white space or double quotes.
+
+    >>> from abacist.logic import letter
+    >>> letter("a")
+    <Formula "a">
+    """
     check_spelling(symbol)
     return _node(Formula, "letter", data=normalise(symbol))
 
 
 def position_mod(modulus: int, remainder: int) -> Formula:
-    """The current position, counted from 0, leaves this remainder."""
+    """The formula that holds where the position, counted from 0, leaves this remainder.
+
+    Args:
+        modulus: What the position is divided by, from 1.
+        remainder: From 0 to `modulus - 1`.
+
+    >>> from abacist.logic import position_mod
+    >>> position_mod(3, 1)
+    <Formula pos % 3 == 1>
+    """
+    modulus = _integer(modulus, "a modulus")
+    remainder = _integer(remainder, "a remainder")
     if not 1 <= modulus <= MAX_PERIOD:
         raise AbacistError(f"a modulus must be between 1 and {MAX_PERIOD:,}.")
     if not 0 <= remainder < modulus:
         raise AbacistError(f"a remainder modulo {modulus} must be between 0 and {modulus - 1}.")
-    return _node(Formula, "mod", data=(operator.index(modulus), operator.index(remainder)))
+    return _node(Formula, "mod", data=(modulus, remainder))
 
 
 def constant(value: int) -> Term:
+    """The term with one value everywhere. Next to another term, a plain integer does as well.
+
+    Args:
+        value: An integer of at most 4,000 digits.
+
+    >>> from abacist.logic import constant
+    >>> constant(3)
+    <Term 3>
+    """
+    value = _integer(value, "a constant")
     if abs(value) >= MAX_INTEGER:
         raise AbacistError(f"this number has more than {MAX_DIGITS:,} digits, which is the limit.")
-    return _node(Term, "int", data=operator.index(value))
+    return _node(Term, "int", data=value)
 
 
 def count(formula: object, window: str = "<=") -> Term:
-    """At position i, the number of positions j with `j window i` at which `formula` holds."""
+    """The number of positions at which a formula holds.
+
+    Args:
+        formula: What is counted.
+        window: Which positions j count at position i: those with j <= i, or with "<", ">=" or ">" in its place.
+
+    >>> from abacist.logic import count, letter
+    >>> abacist.load(count(letter("a"))).prefixes("aba").tolist()
+    [1, 1, 2]
+    >>> abacist.load(count(letter("a"), "<")).prefixes("aba").tolist()
+    [0, 1, 1]
+    """
     if window not in WINDOWS:
         raise AbacistError(f"a count's window is one of {', '.join(WINDOWS)}, not {window!r}.")
     return _node(Term, "count", (_formula(formula, "what is counted"),), window)
 
 
 def guarded(formula: object, offset: int) -> Term:
-    """1 if `formula` held `offset` positions ago, and otherwise 0."""
+    """The term that is 1 where a formula held a fixed number of positions ago, and 0 elsewhere.
+
+    Args:
+        formula: What is looked for.
+        offset: How many positions back, from 0.
+
+    >>> from abacist.logic import guarded, letter
+    >>> abacist.load(guarded(letter("a"), 1)).prefixes("abb").tolist()
+    [0, 1, 0]
+    """
+    offset = _integer(offset, "a guard's offset")
     if not 0 <= offset <= MAX_PERIOD:
         raise AbacistError(f"a guard's offset must be between 0 and {MAX_PERIOD:,}.")
-    return _node(Term, "guard", (_formula(formula, "what is counted"),), operator.index(offset))
+    return _node(Term, "guard", (_formula(formula, "what is counted"),), offset)
 
 
 def negate(formula: object) -> Formula:
@@ -184,18 +260,40 @@ def negate(formula: object) -> Formula:
 
 
 def connect(op: str, left: object, right: object) -> Formula:
+    """`op` is "and" or "or"."""
     return _node(Formula, op, (_formula(left, "the left side"), _formula(right, "the right side")))
 
 
 def compare(op: str, left: object, right: object) -> Formula:
+    """`op` is one of COMPARISONS."""
     return _node(Formula, op, (_term(left, "the left side"), _term(right, "the right side")))
 
 
 def eq(left: Term | int, right: Term | int) -> Formula:
+    """The formula that holds where two terms are equal.
+
+    Args:
+        left: A term or an integer.
+        right: Another.
+
+    >>> from abacist.logic import count, eq, letter
+    >>> eq(count(letter("a")), 2)
+    <Formula #"a" == 2>
+    """
     return compare("==", left, right)
 
 
 def ne(left: Term | int, right: Term | int) -> Formula:
+    """The formula that holds where two terms differ.
+
+    Args:
+        left: A term or an integer.
+        right: Another.
+
+    >>> from abacist.logic import count, letter, ne
+    >>> ne(count(letter("a")), 2)
+    <Formula #"a" != 2>
+    """
     return compare("!=", left, right)
 
 
@@ -214,26 +312,58 @@ _ARITHMETIC: dict[str, Callable[[int, int], int]] = {
 
 
 def combine(op: str, left: object, right: object) -> Term:
-    a, b = _term(left, "the left side"), _term(right, "the right side")
-    if a.op == b.op == "int":
-        return constant(_ARITHMETIC[op](a.data, b.data))
-    if op == "*" and a.op != "int":
-        if b.op != "int":
+    """`op` is +, -, *, min or max. Two constants are folded, and a product has its constant first."""
+    first = _term(left, "the left side")
+    second = _term(right, "the right side")
+    if first.op == second.op == "int":
+        return constant(_ARITHMETIC[op](first.data, second.data))
+    if op == "*" and first.op != "int":
+        if second.op != "int":
             raise AbacistError("one side of * must be a constant: the logic cannot multiply two counts.")
-        a, b = b, a
-    return _node(Term, op, (a, b))
+        first, second = second, first
+    return _node(Term, op, (first, second))
 
 
 def minimum(left: Term | int, right: Term | int) -> Term:
+    """The smaller of two terms, at each position.
+
+    Args:
+        left: A term or an integer.
+        right: Another.
+
+    >>> from abacist.logic import count, letter, minimum
+    >>> minimum(count(letter("a")), 2)
+    <Term min(#"a", 2)>
+    """
     return combine("min", left, right)
 
 
 def maximum(left: Term | int, right: Term | int) -> Term:
+    """The larger of two terms, at each position.
+
+    Args:
+        left: A term or an integer.
+        right: Another.
+
+    >>> from abacist.logic import count, letter, maximum
+    >>> maximum(count(letter("a")), 2)
+    <Term max(#"a", 2)>
+    """
     return combine("max", left, right)
 
 
 def where(condition: object, then: object, otherwise: object) -> Term:
-    """`then if condition else otherwise`."""
+    """The term `then if condition else otherwise`.
+
+    Args:
+        condition: A formula.
+        then: The term or integer to take where the condition holds.
+        otherwise: The one to take elsewhere.
+
+    >>> from abacist.logic import letter, where
+    >>> where(letter("a"), 1, -1)
+    <Term 1 if "a" else -1>
+    """
     branches = _term(then, "the value before `if`"), _term(otherwise, "the value after `else`")
     return _node(Term, "if", (_formula(condition, "the condition"), *branches))
 
@@ -252,6 +382,26 @@ def walk(roots: Iterable[Expr]) -> list[Expr]:
             stack.append((node, True))
             stack.extend([(arg, False) for arg in reversed(node.args)])
     return order
+
+
+def short_texts(roots: Iterable[Expr], names: Mapping[Expr, str]) -> dict[Expr, str]:
+    """For each node under `roots`, its entry in `names`, or else the start of its `.cr` text."""
+    written: dict[Expr, Written] = {}
+    for node in walk(roots):
+        if node in names:
+            whole = Written(names[node])
+        else:
+            whole = CR.write(node.op, node.data, [written[arg] for arg in node.args])
+        too_long = len(whole.text) > LABEL_LENGTH
+        written[node] = Written(shorten(whole.text, LABEL_LENGTH), whole.level) if too_long else whole
+    return {node: label.text for node, label in written.items()}
+
+
+def _integer(value: int, role: str) -> int:
+    try:
+        return operator.index(value)
+    except TypeError:
+        raise AbacistError(f"{role} must be an integer, not the {type(value).__name__} {value!r}.") from None
 
 
 def _formula(value: object, role: str) -> Formula:
