@@ -10,13 +10,14 @@ from abacist.api.inspecting import verify
 from abacist.api.training import train
 from abacist.api.translating import decompile
 from abacist.errors import shorten
+from abacist.experiments.depth import generalisation
 from abacist.experiments.depth import hierarchy as depth
-from abacist.experiments.life import bottleneck
+from abacist.experiments.life import bottleneck, predicted_boards
 from abacist.experiments.steps.measure import parity_sections
 from abacist.report import pages
 from abacist.report.sections import Section
 from abacist.report.spacetime import diagram
-from abacist.report.summary import BIN, chosen
+from abacist.report.summary import BIN, SweepResults, chosen
 from abacist.report.trace import trace
 from abacist.sources import load
 from abacist.training.sweep.index import RUNS, Sweep
@@ -81,8 +82,8 @@ def _depth(folder: Path) -> list[Section]:
         "task.bins": "201-250 351-400 951-1000",
         "test.words": 100,
     }
-    sweep = Sweep(train("depth", folder / "depth", grid | {"train.steps": 500}).folder)
-    section, done = depth.sections("", sweep.axes, sweep.records())[0], [r for r in sweep.records() if r.result]
+    sweep = SweepResults.read(train("depth", folder / "depth", grid | {"train.steps": 500}).folder)
+    section, done = depth.sections([sweep])[0], sweep.done
     can, cannot = (
         [
             run.metrics[f"{BIN}951-1000"]
@@ -99,24 +100,24 @@ def _depth(folder: Path) -> list[Section]:
 
 
 def _life(folder: Path) -> list[Section]:
-    sweep = Sweep(train("life-6", folder / "life", {"seed": 0, bottleneck.WIDTH: [0, 4, 18, 27, 36, 64]}).folder)
-    (section,) = bottleneck.sections([sweep])
-    scores = ", ".join(
-        f"{run.metrics['accuracy']:.1%} at {run.config[bottleneck.WIDTH]}" for run in sweep.records() if run.result
+    sweep = SweepResults.read(
+        train("life-6", folder / "life", {"seed": 0, bottleneck.WIDTH: [0, 4, 18, 27, 36, 64]}).folder
     )
+    (section,) = bottleneck.sections([sweep])
+    scores = ", ".join(f"{run.metrics['accuracy']:.1%} at {run.config[bottleneck.WIDTH]}" for run in sweep.done)
     text = f"Counting live cells after ten steps of Life on 36 cells, by the width of the bottleneck: {scores}."
     found = Section("A narrow thought cannot carry a board", [text, *section.paragraphs], section.plots, section.tables)
-    return [found, *bottleneck.board_sections([sweep])]
+    return [found, *predicted_boards.sections([sweep])]
 
 
 def _decompiled(folder: Path) -> list[Section]:
     trained = train("decompile-demo", folder / "rounded", {"task.source": "majority"})
     run = chosen(record for record in Sweep(trained.folder).records() if record.result)
     program = decompile(trained.folder / RUNS / run.name / MODEL, folder / "trained.cr").program
-    length, word = depth.wrong_word(run)
+    word = generalisation.wrong_word(run)
     flaw = (
-        f"It is not quite majority: it is wrong on {word}, of length {length}."
-        if length
+        f"It is not quite majority: it is wrong on {generalisation.as_powers(word)}."
+        if word is not None
         else "No wrong word was found."
     )
     text = (

@@ -16,12 +16,12 @@ from abacist.api.programs import program_of
 from abacist.api.training import train
 from abacist.api.translating import circuit, save_certificate, save_program
 from abacist.errors import AbacistError, plural, shorten
-from abacist.experiments.depth import hierarchy as depth
+from abacist.experiments.depth import generalisation
 from abacist.logic import Program
 from abacist.report import pages
 from abacist.report.sections import Section
 from abacist.report.spectrum_plot import spectrum_section
-from abacist.report.summary import BIN, bins, chosen, grouped, summarise
+from abacist.report.summary import BIN, SweepResults, bins, chosen, grouped, summarise
 from abacist.report.table import Table
 from abacist.sources import ProgramSource, Source, SourceLike, load
 from abacist.sources.regular_source import Regular
@@ -177,7 +177,7 @@ class _Study:
         text = f"Members and near misses of lengths {lengths}, with a label at each position and no position encoding."
         return [
             Section("Training", [text], tables=[summarise(sweep.axes, done)]),
-            *depth.sections("", sweep.axes, done),
+            *generalisation.sections([SweepResults.read(sweep.path)]),
         ]
 
     def settings(self) -> dict[str, Any]:

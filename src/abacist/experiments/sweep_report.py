@@ -1,85 +1,131 @@
-"""The report on a folder of sweeps."""
+"""The report on a folder of sweeps. Each experiment contributes the sections that apply to them."""
 
+import os
 import re
-from collections.abc import Sequence
-from os import PathLike
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
-from statistics import fmean
 
 from abacist.errors import AbacistError, plural
-from abacist.experiments.depth import hierarchy as depth
-from abacist.experiments.life import bottleneck
+from abacist.experiments.depth import generalisation, hierarchy
+from abacist.experiments.life import bottleneck, predicted_boards
+from abacist.experiments.thinking import modes
 from abacist.report import pages
-from abacist.report.figures import GREY, Plot, drawing, series
+from abacist.report.figures import Plot, in_parts
 from abacist.report.sections import Section
-from abacist.report.summary import bins, cells, label, scores, shown, summarise
+from abacist.report.summary import SweepResults, bins, cells, shown, summarise, summary_notes
+from abacist.report.sweep_plots import metric_figure, training_figure
 from abacist.report.table import Table
-from abacist.training.sweep.index import INDEX, Sweep
-from abacist.training.sweep.records import Record
+from abacist.training.sweep.index import INDEX, RUNS
 
-MOST_LINES = 14
+Contribution = Callable[[Sequence[SweepResults]], list[Section]]
+"""Gives no section for sweeps that are not of its kind."""
+
+LINES_IN_A_FIGURE = 14
+ROWS_IN_A_FIGURE = 50
+ROWS_SHOWN_AT_ONCE = 30
 
 
-def write_report(folder: str | PathLike[str]) -> Path:
-    """Write report.html, and its figures as PDF and SVG, from the sweeps in `folder` and its subfolders."""
+def write_report(folder: str | os.PathLike[str]) -> Path:
+    """Write report.html, and its figures as PDF and SVG. Returns the path of the page.
+
+    Args:
+        folder: The output of `train`, or a folder with several of them below it. They then share one page.
+
+    >>> tiny = {"thinking.bottleneck": 8, "train.steps": 5, "test.words": 20}
+    >>> trained = abacist.train("life-4", "out", tiny, progress=False)
+    >>> abacist.write_report("out").name
+    'report.html'
+    """
     root = Path(folder)
-    sweeps = [Sweep(index.parent) for index in (*root.glob(INDEX), *sorted(root.glob(f"*/{INDEX}")))]
     if (root / pages.STUDY).exists():
         raise AbacistError(f"{root} holds a study, whose page this would replace. Name its training folder.")
+    sweeps = _read_sweeps(root)
     if not sweeps:
-        raise AbacistError(f"{root} holds no sweep. Name a folder that `abacist train` wrote, or its parent.")
-    return pages.write(root, f"Training report: {root.resolve().name}", sweep_sections(sweeps))
+        raise AbacistError(f"{root} holds no sweep. Name a folder that training wrote, or its parent.")
+    sections = [section for contribution in CONTRIBUTIONS for section in contribution(sweeps)]
+    return pages.write(root, f"Training report: {root.resolve().name}", sections)
 
 
-def sweep_sections(sweeps: Sequence[Sweep]) -> list[Section]:
-    found = bottleneck.sections(sweeps)
-    for sweep in sweeps:
-        records, name = sweep.records(), sweep.path.resolve().name
-        prefix = re.sub(r"\W", "-", name) + "-" if len(sweeps) > 1 else ""
-        by_status = _by_status(records)
-        counts = (plural(len(runs), "run") + f" {status}" for status, runs in by_status.items() if runs)
-        text = f"{', '.join(counts).capitalize()}. Figures are means over seeds, free-running on the test split."
-        results = Section(f"Results: {name}", [text], tables=[summarise(sweep.axes, records)])
-        groups = cells(records, sweep.axes)
-        results.folded = len(groups) > 30
-        if len(groups) > 1 and bottleneck.WIDTH not in sweep.axes and not bins(records):
-            results.plots.append(_comparison(f"{prefix}accuracy", sweep.axes, groups))
-        if 0 < len(groups) <= MOST_LINES:
-            results.plots.append(_losses(f"{prefix}training", sweep.axes, groups))
-        if failed := by_status["failed"]:
-            results.tables.append(Table(["failed run", "cause"], [[run.name, str(run.error)] for run in failed]))
-        fixed = (
-            f"{key} = {shown(value)}" for key, value in records[0].config.items() if key not in (*sweep.axes, "seed")
-        )
-        found += [*depth.sections(prefix, sweep.axes, records), results]
-        found.append(Section(f"Settings: {name}", code="\n".join(fixed), folded=True))
-    return found + bottleneck.board_sections(sweeps)
+def _read_sweeps(root: Path) -> list[SweepResults]:
+    """Where there are several, each is named by its path below `root`."""
+    folders = _sweep_folders(root)
+    if len(folders) == 1:
+        return [SweepResults.read(folders[0])]
+    sweeps = []
+    prefixes = Counter[str]()
+    for folder in folders:
+        name = root.resolve().name if folder == root else folder.relative_to(root).as_posix()
+        prefix = re.sub(r"\W", "-", name)
+        prefixes[prefix] += 1
+        if prefixes[prefix] > 1:
+            prefix += f".{prefixes[prefix]}"
+        sweeps.append(replace(SweepResults.read(folder), name=name, figure_prefix=f"{prefix}-"))
+    return sweeps
 
 
-def _by_status(records: list[Record]) -> dict[str, list[Record]]:
-    return {status: [run for run in records if run.status == status] for status in ("done", "failed", "unfinished")}
+def _sweep_folders(root: Path) -> list[Path]:
+    """At any depth, but not in hidden folders. A link counts if it leads straight to a sweep."""
+    found = []
+    for parent, subfolders, names in os.walk(root):
+        if INDEX in names:
+            found.append(Path(parent))
+        subfolders[:] = [name for name in subfolders if not (name.startswith(".") or (name == RUNS and INDEX in names))]
+        links = [Path(parent, name) for name in subfolders if Path(parent, name).is_symlink()]
+        found += [link for link in links if (link / INDEX).exists()]
+    return sorted(found)
 
 
-def _comparison(name: str, keys: Sequence[str], groups: dict[tuple[str, ...], list[Record]]) -> Plot:
-    plot = Plot(name, "A dot for each seed. The grey mark is the accuracy of the best constant answer.")
-    with drawing(plot, panel=(7, 0.8 + 0.3 * min(len(groups), 100))) as ((axes,),):
-        for row, runs in enumerate(groups.values()):
-            axes.plot([100 * score for score in scores(runs, "accuracy")], [row] * len(runs), linewidth=0, **series(0))
-            axes.plot(100 * fmean(scores(runs, "chance")), row, marker="|", markersize=14, color=GREY)
-        axes.set_yticks(range(len(groups)), [label(keys, values) for values in groups])
-        axes.set(xlim=(0, 102), ylim=(len(groups) - 0.5, -0.5), xlabel="accuracy (%)")
-    return plot
+def _results_and_settings(sweeps: Sequence[SweepResults]) -> list[Section]:
+    """What every sweep gets."""
+    return [section for sweep in sweeps for section in (_results(sweep), _settings(sweep))]
 
 
-def _losses(name: str, keys: Sequence[str], groups: dict[tuple[str, ...], list[Record]]) -> Plot:
-    plot = Plot(name, "Training loss of the first seed.")
-    with drawing(plot, panel=(7, 3)) as ((axes,),):
-        for index, (values, runs) in enumerate(groups.items()):
-            if curve := runs[0].result and runs[0].result.curve:
-                axes.plot(*zip(*curve, strict=True), label=label(keys, values), markevery=20, **series(index))
-        axes.set(xlabel="step", ylabel="loss", yscale="log")
-        axes.yaxis.set_major_formatter("{x:g}")
-        axes.yaxis.set_minor_formatter("")
-        if keys and axes.lines:
-            axes.figure.legend(loc="outside right center", fontsize=8)
-    return plot
+def _results(sweep: SweepResults) -> Section:
+    statuses = Counter(record.status for record in sweep.records)
+    counts = ", ".join(f"{plural(count, 'run')} {status}" for status, count in sorted(statuses.items()))
+    text = f"{counts}. Figures are means over seeds, free-running on the test split."
+    summary = summarise(sweep.axes, sweep.records)
+    tables = [summary]
+    if failed := [record for record in sweep.records if record.status == "failed"]:
+        tables.append(Table(["failed run", "cause"], [[record.name, str(record.error)] for record in failed]))
+    folded = len(summary.rows) > ROWS_SHOWN_AT_ONCE
+    return Section(
+        f"Results: {sweep.name}", [text, *summary_notes(sweep.records)], _plots(sweep), tables, folded=folded
+    )
+
+
+def _plots(sweep: SweepResults) -> list[Plot]:
+    groups = cells(sweep.records, sweep.axes)
+    plots = []
+    accuracy_is_drawn_above = bottleneck.WIDTH in sweep.axes or bins(sweep.records)
+    if len(groups) > 1 and not accuracy_is_drawn_above:
+        caption = "A dot for each seed, on a pale bar for its 95% interval. The grey mark is chance."
+        for name, part in in_parts(f"{sweep.figure_prefix}accuracy", list(groups), ROWS_IN_A_FIGURE).items():
+            plots.append(Plot.of(metric_figure(sweep.axes, {cell: groups[cell] for cell in part}), name, caption))
+    for name, part in in_parts(f"{sweep.figure_prefix}training", list(groups), LINES_IN_A_FIGURE).items():
+        figure = training_figure(sweep.axes, {cell: groups[cell] for cell in part})
+        plots.append(Plot.of(figure, name, "Training loss of the first seed."))
+    return plots
+
+
+def _settings(sweep: SweepResults) -> Section:
+    """Every key, with all the values that it takes."""
+    keys = dict.fromkeys(key for record in sweep.records for key in record.config)
+    lines = []
+    for key in keys:
+        values = dict.fromkeys(shown(record.config[key]) for record in sweep.records if key in record.config)
+        lines.append(f"{key} = {', '.join(values)}")
+    return Section(f"Settings: {sweep.name}", code="\n".join(lines), folded=True)
+
+
+CONTRIBUTIONS: tuple[Contribution, ...] = (
+    bottleneck.sections,
+    modes.sections,
+    hierarchy.sections,
+    generalisation.sections,
+    _results_and_settings,
+    predicted_boards.sections,
+)
+"""In the order of the page."""

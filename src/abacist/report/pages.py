@@ -3,16 +3,16 @@
 import html
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from abacist import files
 from abacist.report.sections import Section
 
-REPORT, STUDY = "report.html", "study.txt"
+REPORT = "report.html"
+STUDY = "study.txt"
 
 
 def write(folder: Path, title: str, sections: Sequence[Section], lead: Sequence[str] = ()) -> Path:
-    """Write the report of a folder, and its figures."""
+    """Write the report of a folder, and its figures. The paragraphs of `lead` come first, in larger type."""
     files.check_replaceable(folder / REPORT)
     for section in sections:
         for plot in section.plots:
@@ -21,19 +21,18 @@ def write(folder: Path, title: str, sections: Sequence[Section], lead: Sequence[
     return folder / REPORT
 
 
-def render(template: str, **values: Any) -> str:
-    return f"<!DOCTYPE html>\n<!-- {files.SEAL} -->\n{fragment(template, **values)}\n"
+def render(template: str, **values: object) -> str:
+    """A whole page, ready for `files.write_sealed`."""
+    page = fragment(template, "abacist.report", **values)
+    return f"<!DOCTYPE html>\n<!-- {files.SEAL} -->\n{page}\n"
 
 
-def fragment(template: str, **values: Any) -> str:
+def fragment(template: str, package: str = "abacist.report", /, **values: object) -> str:
+    """HTML from a file in the folder templates/ of `package`."""
     from jinja2 import Environment, PackageLoader, StrictUndefined
 
     environment = Environment(
-        loader=PackageLoader("abacist.report"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
+        loader=PackageLoader(package), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     return environment.get_template(template).render(**values)
 

@@ -1,7 +1,6 @@
 """The parts of a page."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
 from abacist.report.figures import Plot
 from abacist.report.table import Table
@@ -9,11 +8,14 @@ from abacist.report.table import Table
 
 @dataclass
 class Section:
+    """A page shows the title, then paragraphs, code, plots, tables and fragments. Text is escaped."""
+
     title: str
     paragraphs: list[str] = field(default_factory=list)
     plots: list[Plot] = field(default_factory=list)
     tables: list[Table] = field(default_factory=list)
     code: str | None = None
-    boards: list[dict[str, Any]] = field(default_factory=list)
+    fragments: list[str] = field(default_factory=list)
+    """HTML of the section's own, which goes into the page as it is. Make it with `pages.fragment`, which escapes."""
     folded: bool = False
     """Whether it opens only on request."""

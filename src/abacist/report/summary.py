@@ -10,6 +10,7 @@ from typing import TypeVar
 
 from abacist.errors import plural
 from abacist.report.table import Table
+from abacist.training.sweep.index import Sweep
 from abacist.training.sweep.records import CONSTANT_ANSWER, Record
 
 K = TypeVar("K", bound=Hashable)
@@ -29,6 +30,11 @@ class SweepResults:
     records: Sequence[Record]
     figure_prefix: str = ""
     """Keeps the names of its figures apart from those of other sweeps on the page."""
+
+    @classmethod
+    def read(cls, folder: Path) -> "SweepResults":
+        sweep = Sweep(folder)
+        return cls(folder.resolve().name, sweep.axes, sweep.records())
 
     @property
     def done(self) -> list[Record]:
@@ -71,6 +77,16 @@ def scores(records: Iterable[Record], metric: str) -> list[float]:
 def chosen(records: Iterable[Record]) -> Record:
     """The best seed, by the validation words alone."""
     return max(records, key=lambda record: (record.metrics["validation_accuracy"], -record.metrics["validation_loss"]))
+
+
+def how_chosen(groups: Iterable[Sequence[Record]]) -> str:
+    """The caveat for figures that come from the `chosen` run of each group."""
+    seeds = max(len(runs) for runs in groups)
+    if seeds == 1:
+        origin = "Each figure comes from one seed."
+    else:
+        origin = f"Each figure is that of the best of {seeds} seeds, chosen on the validation words."
+    return f"{origin} A word counts only if all its labels are right."
 
 
 def bins(records: Iterable[Record]) -> list[str]:

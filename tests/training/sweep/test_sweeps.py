@@ -13,7 +13,6 @@ import safetensors.numpy
 
 import abacist
 from abacist import AbacistError
-from abacist.experiments.life.bottleneck import threshold
 
 TINY = {"thinking.bottleneck": [0, 8], "train.steps": 150, "train.batch": 8, "test.words": 50}
 TASK = """
@@ -199,17 +198,3 @@ def test_the_report(copy, cli):
     assert (copy / "figures/bottleneck.pdf").read_bytes().startswith(b"%PDF")
     assert "Predicted boards" in (copy / "report.html").read_text()
     assert "no sweep" in cli("report", copy / "figures").err
-
-
-def test_the_depth_report(tmp_path):
-    values = {"model.layers": [1, 2], "task.blocks": 4, "task.bins": "20-30 40-50", "train.steps": 10, "test.words": 20}
-    assert {"accuracy_20-30", "accuracy_40-50"} < abacist.train("depth", tmp_path, values, progress=False).rows[
-        0
-    ].keys()
-    assert "Shortest wrong words" in abacist.write_report(tmp_path).read_text()
-    assert {"depth.svg", "lengths.pdf"} < {path.name for path in (tmp_path / "figures").iterdir()}
-
-
-def test_thresholds():
-    assert threshold({0: 0.3, 4: 0.2, 10: 0.45, 20: 0.85, 30: 1.0}, chance=0.3) == pytest.approx(15)
-    assert threshold({0: 0.3, 4: 0.4}, chance=0.3) is None

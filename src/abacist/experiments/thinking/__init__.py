@@ -1,0 +1,1 @@
+"""Filler, token and latent thought, trained on parity and on pointer chasing."""
