@@ -66,6 +66,8 @@ class Legend:
     """The states in which halting means false."""
     halting: list[str] = field(default_factory=list)
     """The states that can be entered and have no rules. A machine can also halt in others, for want of a rule."""
+    marker: str | None = None
+    """A symbol that only `tape` starts with, and that sends the head to a later cell. It is no symbol of inputs."""
 
     def verdict(self, state: str) -> bool | None:
         """What it means to halt in this state. None is neither true nor false."""
@@ -138,7 +140,8 @@ class Machine:
         """
         accepting = self._known(accepting)
         if rejecting is None:
-            rejecting = [state for state in self.states if state not in accepting]
+            named = set(accepting)
+            rejecting = [state for state in self.states if state not in named]
         else:
             rejecting = self._known(rejecting)
         if both := set(accepting) & set(rejecting):
@@ -148,7 +151,7 @@ class Machine:
     def _known(self, states: Iterable[str]) -> list[str]:
         names = [states] if isinstance(states, str) else list(dict.fromkeys(states))
         for name in names:
-            if name not in self.states:
+            if name not in self._state_places:
                 listed = ", ".join(dict.fromkeys([*self.legend.halting, *self.states]))
                 raise AbacistError(f"the machine has no state {shorten(str(name))!r}. It has {shorten(listed, 200)}.")
         return names

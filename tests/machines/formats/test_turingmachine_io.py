@@ -1,4 +1,4 @@
-"""Machine files."""
+"""The YAML of turingmachine.io."""
 
 import json
 from pathlib import Path
@@ -7,11 +7,6 @@ import pytest
 
 import abacist
 from abacist import AbacistError
-
-
-def test_a_state_may_start_with_a_hash():
-    assert abacist.load("tm:# a comment\n0 a b r #1\n#1 a c r halt-accept").run("aa").tape == "bc"
-
 
 YAML = """\
 input: 101
@@ -50,20 +45,16 @@ def test_yaml_as_people_write_it(cli, name, text):
 @pytest.mark.parametrize(
     ("name", "text", "cause"),
     [
-        ("m.tm", "1RB1LB_1LA", "m.tm:1: state B"),
-        ("m.tm", "1RB1LB\n1LA2RZ", "m.tm:2: '2RZ'"),
-        ("m.tm", "0 a a r 0\n; note\n0 a b r 0", "m.tm:3: state 0 has another rule for 'a' on line 1"),
-        ("m.tm", "0 a a r 0\n0 a b a b r l 0", "m.tm:2: .* one tape"),
-        ("m.tm", "0 a a r 0\n0 ab ab rl 0", "m.tm:2: .* one tape"),
-        ("m.tm", "1RB 1LB 1LA 1RZ", "m.tm:1: this names several states"),
-        ("m.tm", "1RB1LB_1LA1RZ\n1RB1LB_1LA1RZ", "m.tm:2: this looks like a second machine"),
-        ("m.tm", "; nothing", "no machine"),
         ("m.yaml", YAML.replace("L: B", "L: C"), "m.yaml:8: the state 'C'"),
         ("m.yaml", YAML.replace("[1, 2]", "[1, 0]"), "m.yaml:8: .* not deterministic"),
         ("m.yaml", YAML.replace("[1, 2]: R", "1: [R, L]"), "m.yaml:7: .* nondeterministic"),
         ("m.yaml", YAML.replace("write: 2", "write: [2, 1]"), "m.yaml:8: .* one tape"),
         ("m.yaml", YAML.replace("101", "!!python/object/apply:os.mkdir [made]"), "m.yaml:1: YAML tags"),
         ("m.yaml", YAML.replace("blank: 0\n", ""), "needs the key 'blank'"),
+        ("m.yaml", YAML.replace("write: 2", "write: 22"), "m.yaml:8: '22' cannot be a symbol"),
+        ("m.yaml", YAML.replace("write: 2", "write: ~"), "m.yaml:8: write needs a symbol"),
+        ("m.yaml", YAML.replace("1: {L}", "1: L, 1: R"), "m.yaml:9: .* twice"),
+        ("m.yaml", YAML.replace("done:\n", "done: &me {<<: *me}"), "m.yaml:10: .* circle"),
         ("m.yaml", YAML.replace("{L}}", "{L}"), r"m.yaml:\d+: this is not YAML"),
     ],
 )
@@ -73,3 +64,37 @@ def test_mistakes_get_their_line(tmp_path, monkeypatch, name, text, cause):
     with pytest.raises(AbacistError, match=cause):
         abacist.load(name)
     assert not Path("made").exists()
+
+
+def test_a_later_key_wins(outcome, case):
+    assert outcome(case("override.yaml")) == (None, "done", 3, "ab")
+
+
+@pytest.mark.parametrize("key", ["'a,b,,'", "',,a,b'", "'a,,,b'", "[a, ',', b]"])
+def test_a_comma_as_a_symbol(outcome, case, key):
+    assert outcome(case("comma_key.yaml").replace("'a,b,,'", key)) == (None, "done", 4, "a,b")
+
+
+def test_merge_keys(outcome):
+    text = """\
+blank: ' '
+start state: s
+table:
+  s: &skip
+    [a, b]: R
+    ' ': {L: t}
+  u: &erase {' ': {R: u}, c: {write: ' ', L}}
+  t:
+    ' ': {R: accept}
+    <<: [*erase, *skip]
+    [a, b]: {write: x, L}
+  accept:
+"""
+    assert outcome(text, "ab") == (True, "accept", 6, "xx")
+    assert outcome(text.replace("start state: s", "start state: t"), "c") == (True, "accept", 2, "")
+
+
+def test_aliases_cannot_make_a_short_file_slow():
+    levels = "".join(f"m{i + 1}: &m{i + 1} {{<<: [*m{i}, *m{i}]}}\n" for i in range(40))
+    with pytest.raises(AbacistError, match="limit"):
+        abacist.load(f"tm:m0: &m0 {{a: R}}\n{levels}blank: 0\nstart state: s\ntable: {{s: *m40}}")
