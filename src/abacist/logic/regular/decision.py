@@ -20,7 +20,7 @@ from abacist.logic.syntax import Formula
 
 QUICK_PATIENCE, FULL_PATIENCE = 12_000, 1_200_000
 """How long the extractor goes on: for a depth to print, and for a program that has been asked for."""
-QUICK_PROOF, FULL_PROOF = 10_000_000, 200_000_000
+QUICK_PROOF, FULL_PROOF = 40_000_000, 200_000_000
 """How many gates the prover may evaluate, in the same two cases."""
 MAX_SHOWN = 300
 """The most nodes in a program that a notebook shows."""

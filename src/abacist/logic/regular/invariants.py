@@ -13,9 +13,10 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from abacist.logic.normal import HERE, AllOf, AtLeast, Back, Letter, NormalForm, Residue, inputs, normal_form
+from abacist.logic.normal import HERE, AllOf, AtLeast, Back, Gate, Letter, NormalForm, Residue, inputs, normal_form
 from abacist.logic.program import Program
 from abacist.logic.regular.automaton import Automaton
+from abacist.logic.regular.state_graphs import components
 
 EXACT_JOINS = 2
 """How often a state's intervals are joined exactly, before they are widened."""
@@ -76,21 +77,31 @@ class _Prover:
         self.matters = matters
         self.output = form.output
         letter_sets = _letter_sets(form, automaton)
-        self.gates = {index: gate for index, gate in form.gates.items() if index not in letter_sets}
+        gates = {index: gate for index, gate in form.gates.items() if index not in letter_sets}
         self.symbols = _distinct_symbols(form, automaton, letter_sets)
-        self.period = math.lcm(*(gate.modulus for gate in self.gates.values() if isinstance(gate, Residue)))
-        self.guards = [gate for gate in self.gates.values() if isinstance(gate, Back)]
+        self.period = math.lcm(*(gate.modulus for gate in gates.values() if isinstance(gate, Residue)))
+        self.guards = {index: gate for index, gate in gates.items() if isinstance(gate, Back)}
 
         self.sums: dict[_Weights, int] = {}
         """The sums that are tracked, each with its index. Multiples of one sum share it."""
-        self.thresholds = {
-            index: self.threshold(gate) for index, gate in self.gates.items() if isinstance(gate, AtLeast)
-        }
+        self.thresholds = {index: self.threshold(gate) for index, gate in gates.items() if isinstance(gate, AtLeast)}
         marks = [{-1, 0, 1} for _ in self.sums]
         for threshold in self.thresholds.values():
             marks[threshold.sum_index] |= _turning_points(threshold)
         self.marks = [sorted(points) for points in marks]
         """By sum: the values near which some comparison changes. Intervals are widened to these."""
+
+        self.before_symbol: dict[int, Gate] = {}
+        """The gates that do not depend on the current symbol, and so are evaluated once for all symbols."""
+        self.after_symbol: dict[int, Gate] = {}
+        for index, gate in gates.items():
+            current = (
+                [literal for literal, _ in self.thresholds[index].here] if index in self.thresholds else inputs(gate)
+            )
+            if all(abs(literal) in self.before_symbol for literal in current):
+                self.before_symbol[index] = gate
+            else:
+                self.after_symbol[index] = gate
 
     def threshold(self, gate: AtLeast) -> _Threshold:
         """A count up to here is the count of the earlier positions, plus the formula here."""
@@ -107,40 +118,51 @@ class _Prover:
         start = _Place(0, 0, tuple(() for _ in self.guards), ())
         boxes: dict[_Place, _Box] = {start: ((0, 0),) * len(self.sums)}
         joins = Counter[_Place]()
-        agenda = _Agenda(start)
+        agenda = _Agenda(start, self.automaton)
         while agenda:
             place = agenda.pop()
+            budget -= self.cost(place)
+            if budget < 0:
+                return False
+            box = boxes[place]
+            truth: dict[int, _Truth] = {}
+            self.evaluate(self.before_symbol, place, box, truth)
             for symbol in self.symbols:
-                budget -= 1 + len(self.gates) + sum(map(len, place.history))
-                if budget < 0:
-                    return False
-                truth = self.evaluate(place, boxes[place], symbol)
+                truth.update(symbol.truth)
+                self.evaluate(self.after_symbol, place, box, truth)
                 target = self.automaton.moves[place.state][symbol.letter]
                 accepts = self.automaton.accepting[target]
                 if accepts in self.matters and truth[self.output] != (_TRUE if accepts else _FALSE):
                     return False
 
-                box = tuple(_plus(old, weights, truth) for old, weights in zip(boxes[place], self.sums, strict=True))
+                moved = tuple(_plus(old, weights, truth) for old, weights in zip(box, self.sums, strict=True))
                 if not joining:
-                    box = tuple(map(_clip, box, self.marks))
+                    moved = tuple(map(_clip, moved, self.marks))
                 phase = (place.phase + 1) % self.period
-                following = _Place(target, phase, self.remember(place, truth), () if joining else box)
+                following = _Place(target, phase, self.remember(place, truth), () if joining else moved)
                 known = boxes.get(following)
                 if known is not None:
                     joins[following] += 1
-                    box = self.join(known, box, widen=joins[following] > EXACT_JOINS)
-                if box != known:
-                    boxes[following] = box
+                    moved = self.join(known, moved, widen=joins[following] > EXACT_JOINS)
+                if moved != known:
+                    boxes[following] = moved
                     agenda.push(following, urgent=known is not None)
         return True
 
-    def evaluate(self, place: _Place, box: _Box, symbol: _Symbol) -> dict[int, _Truth]:
-        """By literal: what is known of its value at the next position."""
-        truth = symbol.truth.copy()
-        histories = iter(place.history)
-        for index, gate in self.gates.items():
+    def cost(self, place: _Place) -> int:
+        """Of one visit, in gates."""
+        for_each_symbol = 1 + len(self.after_symbol) + len(self.sums) + sum(map(len, place.history))
+        return len(self.before_symbol) + len(self.symbols) * for_each_symbol
+
+    def evaluate(self, gates: dict[int, Gate], place: _Place, box: _Box, truth: dict[int, _Truth]) -> None:
+        """Writes into `truth` what is known of these gates, and of their negations, at the next position."""
+        histories = dict(zip(self.guards, place.history, strict=True))
+        for index, gate in gates.items():
             if isinstance(gate, AllOf):
-                value = min(map(truth.__getitem__, gate.literals))
+                value = _TRUE
+                for literal in gate.literals:
+                    if truth[literal] < value:
+                        value = truth[literal]
             elif isinstance(gate, AtLeast):
                 sum_index, factor, here, bound = self.thresholds[index]
                 low, high = box[sum_index]
@@ -148,19 +170,18 @@ class _Prover:
                 low, high = _plus(scaled, here, truth)
                 value = int(low >= bound), int(high >= bound)
             elif isinstance(gate, Back):
-                recent = (*next(histories), truth[gate.literal])
+                recent = (*histories[index], truth[gate.literal])
                 value = recent[0] if len(recent) > gate.offset else _FALSE
             else:
                 assert isinstance(gate, Residue), "letters come with the symbol"
                 value = _TRUE if place.phase % gate.modulus == gate.remainder else _FALSE
             truth[index] = value
             truth[-index] = _NEGATION[value]
-        return truth
 
     def remember(self, place: _Place, truth: dict[int, _Truth]) -> tuple[tuple[_Truth, ...], ...]:
         return tuple(
             (*held, truth[guard.literal])[-guard.offset :] if guard.offset else ()
-            for guard, held in zip(self.guards, place.history, strict=True)
+            for guard, held in zip(self.guards.values(), place.history, strict=True)
         )
 
     def join(self, old: _Box, new: _Box, widen: bool) -> _Box:
@@ -176,10 +197,14 @@ class _Prover:
 
 
 class _Agenda:
-    """The places to visit, first in, first out. One whose box has grown is urgent, so that loops settle early."""
+    """The places to visit. The automaton's components are finished in order, so that none is done twice.
 
-    def __init__(self, start: _Place) -> None:
-        self.heap = [(False, 0, start)]
+    Within a component it is first in, first out, but a place whose box has grown is urgent, so that loops settle early.
+    """
+
+    def __init__(self, start: _Place, automaton: Automaton) -> None:
+        self.rank = {state: rank for rank, states in enumerate(components(automaton.moves)) for state in states}
+        self.heap = [(0, False, 0, start)]
         self.waiting = {start}
         self.pushed = 0
 
@@ -190,10 +215,10 @@ class _Agenda:
         if place not in self.waiting:
             self.waiting.add(place)
             self.pushed += 1
-            heapq.heappush(self.heap, (not urgent, self.pushed, place))
+            heapq.heappush(self.heap, (self.rank[place.state], not urgent, self.pushed, place))
 
     def pop(self) -> _Place:
-        _, _, place = heapq.heappop(self.heap)
+        *_, place = heapq.heappop(self.heap)
         self.waiting.remove(place)
         return place
 
