@@ -10,7 +10,19 @@ import abacist
 from abacist.model import engine
 from abacist.model.longrun import decoder, generation, kernel_loop
 from abacist.model.model import Floating, Model
-from abacist.model.network import Affine, Attention, Block, Head, Network, Offset, Polynomial, Table, Thinking, Tokens
+from abacist.model.network import (
+    Affine,
+    Attention,
+    Bidirectional,
+    Block,
+    Head,
+    Network,
+    Offset,
+    Polynomial,
+    Table,
+    Thinking,
+    Tokens,
+)
 
 
 def hard_network(seed, positions=None, upward=True):
@@ -73,11 +85,11 @@ def shared_hull_network():
 
 
 def scheduled_network():
-    """The first block runs twice, after the third, and the second never. Inexact means are not written."""
-    first, second, third = (hard_network(seed).blocks[0] for seed in (7, 8, 9))
-    for block in (first, third):
+    """The second block runs once, and then the first twice. Means are not exact, so the blocks do not write them."""
+    blocks = tuple(hard_network(seed).blocks[0] for seed in (7, 9))
+    for block in blocks:
         block.attention.output.weight[:, 2:] = 0
-    return replace(hard_network(7), blocks=(first, second, third), schedule=(2, 0, 0))
+    return replace(hard_network(7), blocks=blocks, schedule=(1, 0, 0))
 
 
 @pytest.mark.parametrize(
@@ -129,6 +141,7 @@ def check_the_engine_with_and_without_the_decoder(network, tokens, expected, mon
     "network",
     [
         pytest.param(with_head(hard_network(0), 2, mask=Offset(1)), id="offset"),
+        pytest.param(with_head(hard_network(0), 2, mask=Bidirectional()), id="bidirectional"),
         pytest.param(with_head(hard_network(0), 0, slope=0.5), id="slope"),
         pytest.param(with_head(hard_network(0), 0, choice="softmax"), id="softmax"),
         pytest.param(with_attention(hard_network(0), rotary=True), id="rotary"),

@@ -8,14 +8,29 @@ import math
 
 import numpy as np
 
+from abacist.model.features import Feature, features_of
 from abacist.model.longrun.hull import Hull
 from abacist.model.longrun.kernel_builder import GAVE_UP
 from abacist.model.longrun.kernel_cache import load_kernel
 from abacist.model.longrun.kernel_loop import build_kernel
 from abacist.model.longrun.kernel_printer import print_module
 from abacist.model.model import Floating, Model
-from abacist.model.network import Causal, Head, Network, Polynomial, Table, is_uniform
+from abacist.model.network import Head, Network, Table, is_uniform
 from abacist.words import Array
+
+FEATURES = frozenset(
+    {
+        Feature.CAUSAL_MASK,
+        Feature.SOFTMAX_ATTENTION,
+        Feature.RIGHTMOST_ATTENTION,
+        Feature.AVERAGE_ATTENTION,
+        Feature.TABLE_POSITIONS,
+        Feature.POLYNOMIAL_POSITIONS,
+        Feature.SCHEDULE,
+        Feature.TOKEN_THOUGHTS,
+    }
+)
+"""What the decoder implements. Besides, a head that is not uniform must be hard, with keys in two dimensions."""
 
 _NO_STOP = -1
 
@@ -38,14 +53,9 @@ suits = supports
 
 
 def _implements(network: Network[Array]) -> bool:
-    return (
-        all(head.choice in ("rightmost", "average") and head.key_width == 2 for head in _scoring_heads(network))
-        and all(isinstance(h.mask, Causal) and not h.slope for block in network.layers for h in block.attention.heads)
-        and network.norm == "none"
-        and all(block.norm == "none" and not block.attention.rotary for block in network.layers)
-        and isinstance(network.positions, Polynomial | Table | None)
-        and not (network.thinking and network.thinking.isolated)
-    )
+    if not features_of(network) <= FEATURES:
+        return False
+    return all(head.choice != "softmax" and head.key_width == 2 for head in _scoring_heads(network))
 
 
 def _scoring_heads(network: Network[Array]) -> list[Head]:

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from abacist.model.forward import Cache
 from abacist.model.longrun import kernel_heads as heads
 from abacist.model.longrun import kernel_ir as ir
 from abacist.model.longrun.kernel_builder import HullArguments, KernelBuilder, Vector
@@ -33,7 +32,7 @@ class _HeadVectors:
 
 
 class KernelBackend:
-    """Meets `BlockBackend[Array, Vector]`. A value is the vector at position `t`, and zero weights leave no code."""
+    """Meets `BlockBackend[Array, Vector, None]`. A value is the vector at position `t`. Zero weights leave no code."""
 
     def __init__(self, code: KernelBuilder, network: Network[Array], t: ir.Variable) -> None:
         self._code = code
@@ -91,8 +90,8 @@ class KernelBackend:
         assert range(1)[positions], "a kernel cannot skip its one position"
         return x
 
-    def attend(self, attention: Attention[Array], x: Vector, cache: Cache, skip: int = 0) -> Vector:
-        """What the heads remember is in the kernel's own registers and hulls, so `cache` stays empty."""
+    def attend(self, attention: Attention[Array], x: Vector, cache: None, skip: int = 0) -> Vector:
+        """What the heads remember is in the kernel's own registers and hulls, so there is no cache."""
         queries = self.linear(attention.query, x)
         keys = self.linear(attention.key, x)
         values = self.linear(attention.value, x)

@@ -45,7 +45,7 @@ def build_kernel(network: Network[Array]) -> Kernel:
         backend = KernelBackend(code, network, t=code.let("t", _POSITION + step))
         stream = backend.embed(_TOKENS[step])
         for block in network.layers:
-            stream = run_block(backend, block, stream, {})
+            stream = run_block(backend, block, stream, cache=None)
         scores = backend.linear(network.readout, stream)
         generating = ir.call("len", _OUTPUTS).equals(0)
         with code.when(generating):
