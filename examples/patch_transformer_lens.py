@@ -17,6 +17,6 @@ def erase(stream, hook):
     return stream
 
 
-tokens = model.to_tokens("( ) ) (")
+tokens = model.to_tokens("())(")
 before, after = model(tokens), model.run_with_hooks(tokens, fwd_hooks=[("blocks.2.hook_in", erase)])
 assert [model.tokenizer.decode(logits[0, -1].argmax()) for logits in (before, after)] == ["<reject>", "<accept>"]

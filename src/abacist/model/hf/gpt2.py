@@ -1,4 +1,4 @@
-"""Export as a stock GPT-2 checkpoint, whose table of positions serves position tests and guards.
+"""A model as a stock GPT-2, whose table of positions serves position tests and guards.
 
 - A layer norm with a huge epsilon and matching weights only subtracts the mean. A direction that is always zero then
   holds minus that mean, so each map that reads the norm puts it back.
@@ -6,95 +6,184 @@
   is no such position it finds BOS, whose value is zero.
 """
 
+import math
 from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from abacist.errors import AbacistError
-from abacist.model.engine import Engine
-from abacist.model.forward import Reader
+from abacist.errors import AbacistError, option
 from abacist.model.hf import stock
-from abacist.model.hf.stock import ANSWERS, MAX_PARAMETERS, NORM_GAIN, place, zeros
-from abacist.model.model import Model
-from abacist.model.network import Affine, Attention
+from abacist.model.hf.conversion import (
+    Conversion,
+    answer_matrix,
+    direction_names,
+    full_blocks,
+    token_embedding,
+    weight_and_bias,
+)
+from abacist.model.hf.guarantee import Guarantee
+from abacist.model.hf.padding import place, zeros
+from abacist.model.hf.stock import NORM_GAIN
+from abacist.model.hf.stock_folder import write_checkpoint
+from abacist.model.model import Floating, Model
+from abacist.model.network import Affine, Attention, Block, Offset
+from abacist.model.positions import encode_positions
 from abacist.words import Alphabet, Array
 
 SHARPNESS = 64.0
-_EXTRA = ["one", "position", "position squared", "zero"]
+"""Any other position gets under e^-64 of the attention, which is far below float64's rounding."""
+_ADDED_DIRECTIONS = ("one", "position", "position squared", "zero")
+
+
+@dataclass(frozen=True)
+class _Layout:
+    """The sizes of the checkpoint. Its residual stream has the model's directions, the added ones, and unused ones."""
+
+    model_width: int
+    heads: int
+    head_width: int
+    hidden_width: int
+    positions: int
+
+    @property
+    def width(self) -> int:
+        return self.heads * self.head_width
+
+    @property
+    def position_scale(self) -> float:
+        """The stream holds each position divided by this power of two. That is exact, and keeps the mean small."""
+        return 2.0 ** self.positions.bit_length()
+
+    def direction(self, name: str) -> int:
+        return self.model_width + _ADDED_DIRECTIONS.index(name)
 
 
 def export(model: Model, alphabet: Alphabet, folder: Path, guarantee: Mapping[str, Any]) -> None:
-    """Write a model with one hidden layer to a block, whose one output is positive to accept."""
-    stock.check_expressible(model, alphabet)
-    network, own, length = model.network, model.width, (model.max_length or 0) + 1
-    heads = max((len(block.attention.heads) for block in network.blocks), default=1)
-    width, units = heads * max(stock.head_width(model), -(-(own + len(_EXTRA)) // heads)), stock.widest_hidden(model)
-    if width * (length + model.layers * (4 * width + 2 * units)) > MAX_PARAMETERS:
-        raise AbacistError(f"the checkpoint would pass {MAX_PARAMETERS:,} parameters. Use a lower --max-length.")
-    scale, positions = 2.0 ** length.bit_length(), np.zeros((length, width))
-    if network.positions:
-        positions[:, :own] = Reader(Engine(model).ops, network).rows(length, own)
-    positions[:, own : own + 3] = (np.arange(length)[:, None] / scale) ** np.arange(3)
+    write_checkpoint(convert, model, alphabet, folder, Guarantee(**guarantee))
 
-    def reading(weight: Array) -> Array:
-        weight[:, own + 3] = -weight.sum(axis=1)
-        return weight
+
+def convert(model: Model, positions: int) -> Conversion:
+    """The model as a GPT-2 that reads up to this many tokens."""
+    stock.check_exportable(model, stock.GPT2_FEATURES, "the GPT-2 export")
+    if model.arithmetic != Floating("float64"):
+        raise AbacistError("GPT-2's norms subtract a mean, which only a model in float64 survives.")
+    model = stock.one_hidden_layer(model)
+    layout = _lay_out(model, positions)
+    width = layout.width
+    block_size = width * (4 * width + 2 * layout.hidden_width)
+    stock.check_size(positions * width + model.layers * block_size, f"Use a lower {option('max_length')}.")
+    blocks = full_blocks(model.network)
 
     norm = Affine(np.full(width, NORM_GAIN), np.zeros(width))
-    embedding = np.pad(network.embedding, ((0, len(ANSWERS)), (0, width - own)))
-    parts = {"ln_f": norm}
-    for index, block in enumerate(network.blocks or [None]):
-        up, down = block.feedforward if block and block.feedforward else [zeros(0, 0, float)] * 2
-        inward, outward = _attention(block.attention if block else None, width, heads, own, scale)
-        maps = {
-            "attn.c_attn": inward,
-            "attn.c_proj": outward,
-            "mlp.c_fc": place(up, units, width),
-            "mlp.c_proj": place(down, width, units),
-        }
-        parts |= {f"h.{index}.ln_1": norm, f"h.{index}.ln_2": norm}
-        for name, affine in maps.items():
-            parts[f"h.{index}.{name}"] = Affine(
-                (affine.weight if "proj" in name else reading(affine.weight)).T, affine.bias
-            )
     tensors = {
-        f"transformer.{name}.{kind}": getattr(part, kind) for name, part in parts.items() for kind in ("weight", "bias")
+        "transformer.wte.weight": token_embedding(model.network, width),
+        "transformer.wpe.weight": _position_table(model, layout),
+        **weight_and_bias("transformer.ln_f", norm),
+        "lm_head.weight": _restoring_mean(answer_matrix(model.network, width), layout),
     }
-    tensors |= {"transformer.wte.weight": embedding, "transformer.wpe.weight": positions}
-    tensors["lm_head.weight"] = reading(stock.answers(network.readout, len(network.embedding), width))
-    config = {
+    for index, block in enumerate(blocks):
+        layer = f"transformer.h.{index}"
+        tensors |= weight_and_bias(f"{layer}.ln_1", norm) | weight_and_bias(f"{layer}.ln_2", norm)
+        for name, affine in _maps(block, layout).items():  # GPT-2 stores a weight as (inputs, outputs)
+            tensors |= weight_and_bias(f"{layer}.{name}", Affine(affine.weight.T, affine.bias))
+
+    unused = width - model.width - len(_ADDED_DIRECTIONS)
+    directions = direction_names(model) + _ADDED_DIRECTIONS + ("unused",) * unused
+    return Conversion(_config(layout, len(blocks)), tensors, directions)
+
+
+def _lay_out(model: Model, positions: int) -> _Layout:
+    """GPT-2's heads split the stream evenly, so they must be wide enough both for their values and for the stream."""
+    heads = max((len(block.attention.heads) for block in model.network.layers), default=1)
+    share_of_stream = math.ceil((model.width + len(_ADDED_DIRECTIONS)) / heads)
+    head_width = max(stock.head_width(model), share_of_stream)
+    return _Layout(model.width, heads, head_width, stock.widest_hidden(model), positions)
+
+
+def _config(layout: _Layout, blocks: int) -> dict[str, object]:
+    return {
         "architectures": ["GPT2LMHeadModel"],
         "model_type": "gpt2",
-        **{"n_embd": width, "n_head": heads, "n_inner": units, "n_layer": max(1, model.layers), "n_positions": length},
-        **dict.fromkeys(("attn_pdrop", "embd_pdrop", "resid_pdrop"), 0.0),
+        "n_embd": layout.width,
+        "n_head": layout.heads,
+        "n_inner": layout.hidden_width,
+        "n_layer": blocks,
+        "n_positions": layout.positions,
+        "attn_pdrop": 0.0,
+        "embd_pdrop": 0.0,
+        "resid_pdrop": 0.0,
         "activation_function": "relu",
         "scale_attn_weights": False,
         "layer_norm_epsilon": NORM_GAIN**2,
-        "abacist_guarantee": dict(guarantee),
     }
-    stock.write(model, alphabet, folder, config, tensors, _EXTRA + ["unused"] * (width - own - len(_EXTRA)))
 
 
-def _attention(
-    attention: Attention[Array] | None, width: int, heads: int, own: int, scale: float
-) -> tuple[Affine[Array], Affine[Array]]:
-    """Queries, keys and values in one map, and the output map."""
-    inward, outward = zeros(3 * width, width, float), zeros(width, width, float)
-    if attention is None:
-        return inward, outward
-    outward.bias[:own] = attention.output.bias
-    for start, head, (_, rows) in zip(
-        range(0, width, width // heads), attention.heads, attention.spans(), strict=False
-    ):
-        values = slice(2 * width + start, 2 * width + start + head.value_width)
-        inward.weight[values, :own], inward.bias[values] = attention.value.weight[rows], attention.value.bias[rows]
-        outward.weight[:own, start : start + head.value_width] = attention.output.weight[:, rows]
-        if head.offset is not None:  # the query (i - N, 1) meets the key SHARPNESS * (2j, -j^2)
-            inward.weight[start, own + 1], inward.bias[start : start + 2] = scale, (-min(head.offset, scale), 1)
-            inward.weight[[width + start, width + start + 1], [own + 1, own + 2]] = (
-                2 * SHARPNESS * scale,
-                -SHARPNESS * scale**2,
-            )
-    return inward, outward
+def _position_table(model: Model, layout: _Layout) -> Array:
+    table = np.zeros((layout.positions, layout.width))
+    if encoding := model.network.positions:
+        table[:, : model.width] = encode_positions(encoding, range(layout.positions), model.width, np.asarray)
+    scaled = np.arange(layout.positions) / layout.position_scale
+    table[:, layout.direction("one")] = 1
+    table[:, layout.direction("position")] = scaled
+    table[:, layout.direction("position squared")] = scaled**2
+    return table
+
+
+def _restoring_mean(weight: Array, layout: _Layout) -> Array:
+    """The weight that gives the same result after a norm, by subtracting the zero direction from every input."""
+    restoring = weight.copy()
+    restoring[:, layout.direction("zero")] = -weight.sum(axis=1)
+    return restoring
+
+
+def _maps(block: Block[Array], layout: _Layout) -> dict[str, Affine[Array]]:
+    """The affine maps of one block, under GPT-2's names for them."""
+
+    def after_norm(affine: Affine[Array]) -> Affine[Array]:
+        return Affine(_restoring_mean(affine.weight, layout), affine.bias)
+
+    query, key = _queries_and_keys(block.attention, layout)
+    value, output = _values_and_output(block.attention, layout)
+    stacked = Affine(np.vstack((query.weight, key.weight, value.weight)), np.hstack((query.bias, key.bias, value.bias)))
+    up, down = block.feedforward
+    return {
+        "attn.c_attn": after_norm(stacked),
+        "attn.c_proj": output,
+        "mlp.c_fc": after_norm(place(up, layout.hidden_width, layout.width)),
+        "mlp.c_proj": place(down, layout.width, layout.hidden_width),
+    }
+
+
+def _queries_and_keys(attention: Attention[Array], layout: _Layout) -> tuple[Affine[Array], Affine[Array]]:
+    """Zero for a uniform head. For one that looks N back, the query (i - N, 1) meets the key SHARPNESS * (2j, -j^2)."""
+    query = zeros(layout.width, layout.width)
+    key = zeros(layout.width, layout.width)
+    scale = layout.position_scale
+    for index, head in enumerate(attention.heads):
+        if isinstance(head.mask, Offset):
+            first = index * layout.head_width
+            second = first + 1
+            query.weight[first, layout.direction("position")] = scale
+            query.bias[first] = -min(head.mask.back, scale)  # any offset past the table finds BOS alike
+            query.bias[second] = 1
+            key.weight[first, layout.direction("position")] = 2 * SHARPNESS * scale
+            key.weight[second, layout.direction("position squared")] = -SHARPNESS * scale**2
+    return query, key
+
+
+def _values_and_output(attention: Attention[Array], layout: _Layout) -> tuple[Affine[Array], Affine[Array]]:
+    """Each head's values go at the start of its share of the width."""
+    value = zeros(layout.width, layout.width)
+    output = zeros(layout.width, layout.width)
+    own = slice(0, layout.model_width)
+    output.bias[: attention.output.bias.size] = attention.output.bias
+    for index, (head, (_, rows)) in enumerate(zip(attention.heads, attention.spans(), strict=True)):
+        start = index * layout.head_width
+        share = slice(start, start + head.value_width)
+        value.weight[share, own] = attention.value.weight[rows]
+        value.bias[share] = attention.value.bias[rows]
+        output.weight[own, share] = attention.output.weight[:, rows]
+    return value, output

@@ -1,4 +1,4 @@
-"""Export as a stock Llama checkpoint.
+"""A model as a stock Llama.
 
 Four settings turn Llama into the plain transformer that a model describes:
 - RMSNorm with a huge epsilon and matching weights multiplies by exactly 1.
@@ -14,55 +14,77 @@ from typing import Any
 import numpy as np
 
 from abacist.model.hf import stock
-from abacist.model.hf.stock import ANSWERS, NORM_GAIN, head_width, place, widest_hidden, zeros
+from abacist.model.hf.conversion import (
+    Conversion,
+    answer_matrix,
+    direction_names,
+    full_blocks,
+    token_embedding,
+    weight_and_bias,
+)
+from abacist.model.hf.guarantee import Guarantee
+from abacist.model.hf.padding import place, zeros
+from abacist.model.hf.stock import NORM_GAIN
+from abacist.model.hf.stock_folder import write_checkpoint
 from abacist.model.model import Model
-from abacist.model.network import Affine
+from abacist.model.network import Affine, Block
 from abacist.words import Alphabet, Array
 
 
 def export(model: Model, alphabet: Alphabet, folder: Path, guarantee: Mapping[str, Any]) -> None:
-    """Write a model with one hidden layer to a block, whose one output is positive to accept."""
-    stock.check_expressible(model, alphabet)
-    tensors, sizes = _tensors(model, str(model.arithmetic))
+    write_checkpoint(convert, model, alphabet, folder, Guarantee(**guarantee))
+
+
+def convert(model: Model, positions: int) -> Conversion:
+    """The model as a Llama that reads up to this many tokens."""
+    stock.check_exportable(model, stock.LLAMA_FEATURES, "the Llama export")
+    model = stock.one_hidden_layer(model)
+    width = model.width + 1
+    hidden_width = stock.widest_hidden(model)
+    head_width = stock.head_width(model)
+    blocks = full_blocks(model.network)
+
+    embedding = token_embedding(model.network, width)
+    embedding[:, -1] = 1
+    tensors = {
+        "model.embed_tokens.weight": embedding,
+        "model.norm.weight": np.full(width, NORM_GAIN),
+        "lm_head.weight": answer_matrix(model.network, width),
+    }
+    for index, block in enumerate(blocks):
+        layer = f"model.layers.{index}"
+        for norm in ("input_layernorm", "post_attention_layernorm"):
+            tensors[f"{layer}.{norm}.weight"] = np.full(width, NORM_GAIN)
+        for name, affine in _maps(block, width, head_width, hidden_width).items():
+            tensors |= weight_and_bias(f"{layer}.{name}", affine)
+
     config = {
         "architectures": ["LlamaForCausalLM"],
         "model_type": "llama",
-        **sizes,
+        "hidden_size": width,
+        "intermediate_size": hidden_width,
+        "head_dim": head_width,
+        "num_hidden_layers": len(blocks),
         "num_attention_heads": 1,
         "num_key_value_heads": 1,
         "hidden_act": "relu",
         "attention_bias": True,
         "mlp_bias": True,
         "rms_norm_eps": NORM_GAIN**2,
-        "max_position_embeddings": (model.max_length or 2**31) + 1,
-        "abacist_guarantee": dict(guarantee),
+        "max_position_embeddings": positions,
     }
-    stock.write(model, alphabet, folder, config, tensors, ["one"])
+    return Conversion(config, tensors, directions=(*direction_names(model), "one"))
 
 
-def _tensors(model: Model, dtype: str) -> tuple[dict[str, Array], dict[str, int]]:
-    network, width = model.network, model.width + 1  # the last direction is 1, since lm_head has no bias
-    units, head = widest_hidden(model), head_width(model)
-    embedding = np.pad(network.embedding, ((0, len(ANSWERS)), (0, 1)))
-    embedding[:, -1] = 1
-    answers = stock.answers(network.readout, len(network.embedding), width)
-    norm, nothing = np.full(width, NORM_GAIN), zeros(0, 0, dtype)
-    tensors = {"model.embed_tokens.weight": embedding, "model.norm.weight": norm, "lm_head.weight": answers}
-    parts = [(b.attention.value, b.attention.output, *(b.feedforward or [nothing] * 2)) for b in network.blocks]
-    parts = parts or [(nothing,) * 4]  # not every tool loads a checkpoint without blocks
-    for index, (value, output, up, down) in enumerate(parts):
-        maps = {
-            "self_attn.q_proj": zeros(head, width, dtype),
-            "self_attn.k_proj": zeros(head, width, dtype),
-            "self_attn.v_proj": place(value, head, width),
-            "self_attn.o_proj": place(output, width, head),
-            "mlp.gate_proj": place(up, units, width),
-            "mlp.up_proj": Affine(np.zeros((units, width)), np.ones(units)),
-            "mlp.down_proj": place(down, width, units),
-        }
-        layer = {"input_layernorm.weight": norm, "post_attention_layernorm.weight": norm}
-        for name, affine in maps.items():
-            layer |= {f"{name}.weight": affine.weight, f"{name}.bias": affine.bias}
-        tensors |= {f"model.layers.{index}.{name}": tensor for name, tensor in layer.items()}
-    sizes = {"hidden_size": width, "intermediate_size": units, "head_dim": head, "num_hidden_layers": len(parts)}
-    return tensors, sizes
+def _maps(block: Block[Array], width: int, head_width: int, hidden_width: int) -> dict[str, Affine[Array]]:
+    """The affine maps of one block, under Llama's names for them."""
+    up, down = block.feedforward
+    return {
+        "self_attn.q_proj": zeros(head_width, width),
+        "self_attn.k_proj": zeros(head_width, width),
+        "self_attn.v_proj": place(block.attention.value, head_width, width),
+        "self_attn.o_proj": place(block.attention.output, width, head_width),
+        "mlp.gate_proj": place(up, hidden_width, width),
+        "mlp.up_proj": Affine(np.zeros((hidden_width, width)), np.ones(hidden_width)),
+        "mlp.down_proj": place(down, width, hidden_width),
+    }
