@@ -8,11 +8,28 @@ import numpy as np
 import pytest
 from generators import all_words, random_network, random_program, random_words
 from helpers import recogniser, same_values, without_names
+from networks import rounded_network
 
 import abacist
 from abacist.decompiler import grids
-from abacist.model.model import Rounded
-from abacist.model.network import Affine, Attention, Block, Head, Network, Periodic
+from abacist.decompiler.symbolic import decompile
+from abacist.model.model import Model, Rounded
+from abacist.model.network import (
+    Affine,
+    Attention,
+    Bidirectional,
+    Block,
+    Causal,
+    Filler,
+    Head,
+    Latent,
+    Network,
+    Periodic,
+    Table,
+    Thinking,
+    Tokens,
+)
+from abacist.words import Alphabet
 
 
 @pytest.mark.parametrize("seed", range(60))
@@ -100,6 +117,37 @@ def test_a_zero_denominator_is_followed():
     )
     assert model.prefixes("aaab").tolist() == [1, 1, 1, 0]  # only b has a weight above 0
     same_values(abacist.decompile(model), model, all_words("ab", 8))
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_offsets_and_loops_with_random_weights(seed):
+    rng = np.random.default_rng(seed)
+    words = all_words("ab", 5)
+    while True:  # until a model with an offset accepts some words and rejects others
+        network = rounded_network(rng, bidirectional=False)
+        readout = Affine(network.readout.weight[:1], network.readout.bias[:1])
+        model = recogniser(replace(network, readout=readout, positions=None), Rounded(3, 1), is_open=True)
+        has_offset = any(head.offset is not None for block in network.blocks for head in block.attention.heads)
+        if has_offset and 0.1 < model.results(words).mean() < 0.9:
+            break
+    same_values(abacist.decompile(model, check=False), model, words)
+
+
+@pytest.mark.parametrize(
+    ("mask", "parts", "name"),
+    [
+        (Bidirectional(), {}, "bidirectional attention"),
+        (Causal(), {"positions": Table(np.zeros((9, 1)))}, "table of positions"),
+        (Causal(), {"thinking": Thinking(Filler(0), 2)}, "filler tokens"),
+        (Causal(), {"thinking": Thinking(Tokens(), 2)}, "thinking in tokens"),
+        (Causal(), {"thinking": Thinking(Latent(), 2)}, "latent thoughts"),
+    ],
+)
+def test_a_part_that_no_program_can_follow_is_refused_by_name(mask, parts, name):
+    attention = Attention((Head(1, 1, mask=mask),), *[affine([[1]])] * 4)
+    network = Network(np.ones((3, 1)), (Block(attention, ()),), affine([[1]]), **parts)
+    with pytest.raises(abacist.AbacistError, match=f"the decompiler has no {name}"):
+        decompile(Model(network, Rounded(4)), Alphabet(("a", "b"), False), "m")
 
 
 def test_what_cannot_be_decompiled_says_why(cli):

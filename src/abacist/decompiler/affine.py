@@ -8,6 +8,7 @@ import numpy as np
 
 from abacist.decompiler.grids import Grid, JointGrid, joint_grid
 from abacist.decompiler.quantities import Quantity, Range, Summand, WeightedSum
+from abacist.model.backends.rounded_attention import RoundedAttention
 from abacist.model.model import Rounded
 from abacist.model.network import Affine
 from abacist.words import Array
@@ -17,14 +18,15 @@ _Joiner = Callable[[tuple[Grid | None, ...]], JointGrid | None]
 
 def mantissas(arithmetic: Rounded) -> Range:
     """The range at whose ends every result saturates."""
-    half = 1 << (arithmetic.bits - 1)
-    return Range(-half, half - 1)
+    limit = RoundedAttention.of(arithmetic).limit
+    return Range(-limit, limit - 1)
 
 
 def apply_affine(affine: Affine[Array], inputs: Sequence[Quantity], arithmetic: Rounded) -> list[Quantity]:
     """Each output is summed exactly, and then floored and saturated once."""
+    limits = mantissas(arithmetic)
     join_once = cache(joint_grid)  # in a dense map, all rows have the same inputs
-    return [_round(row, mantissas(arithmetic), join_once) for row in _whole_rows(affine, inputs, arithmetic)]
+    return [_round(row, limits, join_once) for row in _whole_rows(affine, inputs, arithmetic)]
 
 
 def saturating_sum(first: Quantity, second: Quantity, arithmetic: Rounded) -> Quantity:

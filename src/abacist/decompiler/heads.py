@@ -1,6 +1,6 @@
 """The result of an attention head as a quantity. This is the only step that counts, so each layer adds one level.
 
-With rd for rounding, a head gives rd(N / D), or the plain mean of the values where D is 0. At position i,
+As `model.backends.rounded_attention` defines it, a head gives rd(N / D), or the mean of its values where D is 0, for
 
     N = sum over j <= i of rd(exp(q_i . k_j) * v_j)        D = the same with every v_j = 1
 
@@ -25,6 +25,7 @@ from abacist.decompiler.quantities import Quantity, Quotient, Range
 from abacist.logic.simplify import weighted
 from abacist.logic.syntax import TRUE, Term, constant, count, guarded, where
 from abacist.model.backends.rounded import RoundedBackend
+from abacist.model.backends.rounded_attention import RoundedAttention
 from abacist.model.model import Rounded
 from abacist.model.network import Head, Offset
 from abacist.words import Array
@@ -55,9 +56,9 @@ def head_results(head: Head, inputs: HeadInputs, arithmetic: Rounded, budget: No
 
 
 def _softmax(inputs: HeadInputs, at_bos: list[int], arithmetic: Rounded, budget: NodeBudget) -> list[Quantity]:
-    unit = 1 << arithmetic.fraction_bits  # the mantissa of 1
+    one = RoundedAttention.of(arithmetic).one
     queries = Cases(inputs.query)
-    denominator = _AttentionSum(queries, inputs.key, Quantity(unit, unit, unit), arithmetic)
+    denominator = _AttentionSum(queries, inputs.key, Quantity(low=one, high=one, at_bos=one), arithmetic)
     numerators = [_AttentionSum(queries, inputs.key, value, arithmetic) for value in inputs.value]
     nodes = sum(total.nodes for total in (denominator, *numerators))
     budget.spend(nodes, "It grows with 2^(bits * key width): lower model.bits or model.key_width.")
@@ -77,7 +78,7 @@ class _AttentionSum:
         self.keys_and_values = Cases([*key, value])
         self.value = value
         self.arithmetic = arithmetic
-        self.unit = 1 << arithmetic.fraction_bits
+        self.one = RoundedAttention.of(arithmetic).one
 
     @property
     def nodes(self) -> int:
@@ -94,7 +95,7 @@ class _AttentionSum:
     def weights(self) -> Array:
         """Beside each summand, what the same position adds to the denominator."""
         keys, values = self._columns()
-        return self._rounded_products(keys, np.full_like(values, self.unit))
+        return self._rounded_products(keys, np.full_like(values, self.one))
 
     @cached_property
     def term(self) -> Term:
@@ -131,7 +132,7 @@ class _AttentionSum:
 
 def _quotient(numerator: _AttentionSum, denominator: _AttentionSum) -> Quotient:
     """N / D as a mantissa, or the plain mean where D is 0."""
-    scaled = numerator.unit * numerator.term
+    scaled = numerator.one * numerator.term
     if denominator.is_never_zero:
         return Quotient(scaled, denominator.term)
     mean = _mean(numerator.value).quotient()
@@ -145,7 +146,7 @@ def _result_range(numerator: _AttentionSum) -> Range:
     summands = numerator.summands
     weights = numerator.weights()
     has_weight = weights > 0
-    extremes = list(summands[has_weight].astype(object) * numerator.unit // weights[has_weight])
+    extremes = list(summands[has_weight].astype(object) * numerator.one // weights[has_weight])
     if not has_weight.all():
         mean = _mean(numerator.value)
         extremes += [mean.low, mean.high]

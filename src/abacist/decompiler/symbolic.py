@@ -14,13 +14,19 @@ from abacist.errors import AbacistError, option
 from abacist.logic.program import MAX_NODES, Program
 from abacist.logic.simplify import join, on_empty, simplify
 from abacist.logic.syntax import Formula, letter
-from abacist.model.forward import Cache, run_block
+from abacist.model.features import Feature, check_features
+from abacist.model.forward import run_block
 from abacist.model.model import Model, Rounded
-from abacist.model.network import Affine, Attention, Norm, Periodic
+from abacist.model.network import Affine, Attention, Norm
 from abacist.words import Alphabet, Array
 
 MAX_SIZE = MAX_NODES // 2
 _NODES_PER_WEIGHT = 2  # a product and a sum
+
+FEATURES = frozenset(
+    {Feature.CAUSAL_MASK, Feature.OFFSET_MASK, Feature.SOFTMAX_ATTENTION, Feature.PERIODIC_POSITIONS, Feature.SCHEDULE}
+)
+"""What a program can follow. A model that uses anything else is refused."""
 
 Vector = list[Quantity]
 """One quantity for each coordinate. It stands for the vectors at all positions of all words."""
@@ -32,12 +38,12 @@ def decompile(model: Model, alphabet: Alphabet, name: str, limit: int = MAX_SIZE
     `name` is what messages call the model. A program that is estimated at more than `limit` nodes is refused.
     """
     arithmetic = _rounded_arithmetic(model, name)
-    _check_implemented(model, name)
+    check_features(model.network, FEATURES, "the decompiler")
     backend = SymbolicBackend(arithmetic, NodeBudget(limit))
 
     stream = embed(model.network, arithmetic, alphabet, backend.budget)
     for block in model.network.layers:
-        stream = run_block(backend, block, stream, cache={})
+        stream = run_block(backend, block, stream, cache=None)
     (output,) = backend.linear(model.network.readout, stream)
 
     backend.build_head_quotients()
@@ -47,7 +53,7 @@ def decompile(model: Model, alphabet: Alphabet, name: str, limit: int = MAX_SIZE
 
 @dataclass
 class SymbolicBackend:
-    """A `BlockBackend[Array, Vector]`. It reads all positions at once, so it has no use for a cache."""
+    """A `BlockBackend[Array, Vector, None]`. It reads all positions at once, so it has no use for a cache."""
 
     arithmetic: Rounded
     budget: NodeBudget
@@ -66,20 +72,20 @@ class SymbolicBackend:
     def activate(self, x: Vector) -> Vector:
         return [relu(quantity) for quantity in x]
 
-    def attend(self, attention: Attention[Array], x: Vector, cache: Cache, skip: int = 0) -> Vector:
+    def attend(self, attention: Attention[Array], x: Vector, cache: None, skip: int = 0) -> Vector:
         queries = self.linear(attention.query, x)
         keys = self.linear(attention.key, x)
         values = self.linear(attention.value, x)
         results = []
-        for head, (key_rows, value_rows) in zip(attention.heads, attention.spans(), strict=True):
-            inputs = HeadInputs(queries[key_rows], keys[key_rows], values[value_rows])
+        for head, rows in zip(attention.heads, attention.spans(), strict=True):
+            inputs = HeadInputs(queries[rows.keys], keys[rows.keys], values[rows.values])
             results += head_results(head, inputs, self.arithmetic, self.budget)
         self.head_results += results
         return results
 
     def normalise(self, norm: Norm, x: Vector) -> Vector:
-        if norm != "none":
-            raise AbacistError("the decompiler does not implement norms.")
+        """Norms are not among the `FEATURES`."""
+        assert norm == "none"
         return x
 
     def span(self, x: Vector, positions: slice) -> Vector:
@@ -123,8 +129,3 @@ def _rounded_arithmetic(model: Model, name: str) -> Rounded:
             "does."
         )
     return model.arithmetic
-
-
-def _check_implemented(model: Model, name: str) -> None:
-    if not isinstance(model.network.positions, Periodic | None):
-        raise AbacistError(f"{name} has a table of positions that is not periodic, which no program can follow.")
