@@ -1,123 +1,174 @@
 """Compiled kernels for the number set F_{e,s}, in which every operation is rounded.
 
-A number is S * 2^k finest steps, with S below 2^(2s). Its *code* is (k << (2s - 1)) + S, with the sign of the number
-and the least k that will do. Codes are ordered as their numbers are, and a carry out of S lands on the right code. At e
-= 0 a code is the number times 2^s.
+A number is S * 2^k finest steps, with a significand S below 2^(2s). Its *code* is (k << (2s - 1)) + S, with the sign of
+the number and the least exponent k that will do. Codes are ordered as their numbers are, and a carry out of S lands on
+the right code. At e = 0 a code is the number times 2^s.
+
+Each operation finds its exact result as a whole number times a power of two, and `pack` rounds that. Where the whole
+number would not fit in 62 bits, its lowest bit records whether anything was dropped, which is all that rounding needs.
 """
 
 import math
-from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import NamedTuple
 
-import numba
 import numpy as np
 from numba.cpython.unsafe.numbers import leading_zeros
 
+from abacist.host import kernel
 from abacist.words import Array
 
-Format = tuple[int, int, int, int]
-"""s; the number of doublings from the finest step to 1; the largest k; the largest code."""
+
+class Format(NamedTuple):
+    """F_{e,s}, as the kernels need it."""
+
+    s: int
+    point: int
+    """The finest step is 2^-point."""
+    max_exponent: int
+    """The largest k. It is 0 where e = 0, and then the numbers are fixed-point."""
+    max_code: int
+
 
 DOUBTFUL = -1
-_BLOCK = 512
-_LIMB = 29
-F = TypeVar("F", bound=Callable[..., Any])
+"""In place of an exp that float64 cannot settle."""
+NO_ROW = -1
+
+_COLUMNS_AT_ONCE = 512
+_HALF_BITS = 29
+"""A significand has up to 58 bits. The product of two halves fits in 64."""
 
 
-def _kernel(function: F) -> F:
-    return cast(F, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+# Single numbers.
 
 
-@_kernel
-def _length(whole: int) -> int:
+@kernel
+def _bit_length(whole: int) -> int:
     return 64 - int(leading_zeros(np.int64(whole)))  # type: ignore[call-arg]
 
 
-@_kernel
+@kernel
+def _clamp(x: int, bound: int) -> int:
+    return max(-bound, min(bound, x))
+
+
+@kernel
 def pack(whole: int, shift: int, form: Format) -> int:
     """The code nearest to whole * 2^shift finest steps, for 0 <= whole < 2^62. Ties go towards zero."""
-    s, _, most, top = form
-    k = max(0, _length(whole) + shift - 2 * s)
-    drop = k - shift
+    exponent = max(0, _bit_length(whole) + shift - 2 * form.s)
+    drop = exponent - shift
     if whole == 0 or drop > 62:
         return 0
-    if k > most:
-        return top
-    significand = whole << -drop if drop <= 0 else (whole + (1 << (drop - 1)) - 1) >> drop
-    return min((k << (2 * s - 1)) + significand, top)
+    if exponent > form.max_exponent:
+        return form.max_code
+    if drop <= 0:
+        significand = whole << -drop
+    else:
+        just_under_half = (1 << (drop - 1)) - 1
+        significand = (whole + just_under_half) >> drop
+    return min((exponent << (2 * form.s - 1)) + significand, form.max_code)
 
 
-@_kernel
-def _unpack(code: int, s: int) -> tuple[int, int]:
-    k = max(0, (abs(code) >> (2 * s - 1)) - 1)
-    return abs(code) - (k << (2 * s - 1)), k
+@kernel
+def unpack(code: int, s: int) -> tuple[int, int]:
+    """The significand, without its sign, and the exponent."""
+    exponent = max(0, (abs(code) >> (2 * s - 1)) - 1)
+    return abs(code) - (exponent << (2 * s - 1)), exponent
 
 
-@_kernel
-def _sticky(whole: int, drop: int) -> int:
+@kernel
+def _sticky_shift(whole: int, drop: int) -> int:
     """whole >> drop, made odd if anything was dropped. Two bits further on, that rounds as the exact value."""
     drop = min(drop, 62)
-    return (whole >> drop) | (whole & ((1 << drop) - 1) != 0)
+    dropped = whole & ((1 << drop) - 1)
+    return (whole >> drop) | (dropped != 0)
 
 
-@_kernel
+@kernel
 def add(a: int, b: int, form: Format) -> int:
-    s, _, most, top = form
-    if most == 0:
-        return max(-top, min(top, a + b))
+    if form.max_exponent == 0:
+        return _clamp(a + b, form.max_code)
     if abs(a) < abs(b):
         a, b = b, a
-    (large, k), (small, j) = _unpack(a, s), _unpack(b, s)
-    small = _sticky(small << 3, k - j)
-    code = pack((large << 3) + (small if (a < 0) == (b < 0) else -small), k - 3, form)
+    large, large_exponent = unpack(a, form.s)
+    small, small_exponent = unpack(b, form.s)
+    guard_bits = 3
+    large = large << guard_bits
+    small = _sticky_shift(small << guard_bits, large_exponent - small_exponent)
+    whole = large + small if (a < 0) == (b < 0) else large - small
+    code = pack(whole, large_exponent - guard_bits, form)
     return -code if a < 0 else code
 
 
-@_kernel
+@kernel
 def multiply(a: int, b: int, form: Format) -> int:
+    """By long multiplication in halves, since the product of two significands can have 116 bits."""
     if a == 0 or b == 0:
         return 0
-    (x, k), (y, j), mask = _unpack(a, form[0]), _unpack(b, form[0]), (1 << _LIMB) - 1
-    middle = (x >> _LIMB) * (y & mask) + (x & mask) * (y >> _LIMB)
-    low = (x & mask) * (y & mask) + ((middle & mask) << _LIMB)
-    high = (x >> _LIMB) * (y >> _LIMB) + (middle >> _LIMB) + (low >> 2 * _LIMB)
-    drop = max(0, _length(high) + 2 * _LIMB - 62)
-    whole = (high << (2 * _LIMB - drop)) | _sticky(low & ((1 << 2 * _LIMB) - 1), drop)
-    code = pack(whole, k + j + drop - form[1], form)
+    x, x_exponent = unpack(a, form.s)
+    y, y_exponent = unpack(b, form.s)
+    half_mask = (1 << _HALF_BITS) - 1
+    x_high, x_low = x >> _HALF_BITS, x & half_mask
+    y_high, y_low = y >> _HALF_BITS, y & half_mask
+    # x * y = high * 2^low_bits + low
+    low_bits = 2 * _HALF_BITS
+    middle = x_high * y_low + x_low * y_high
+    low = x_low * y_low + ((middle & half_mask) << _HALF_BITS)
+    high = x_high * y_high + (middle >> _HALF_BITS) + (low >> low_bits)
+    low &= (1 << low_bits) - 1
+    drop = max(0, _bit_length(high) + low_bits - 62)
+    whole = (high << (low_bits - drop)) | _sticky_shift(low, drop)
+    code = pack(whole, x_exponent + y_exponent + drop - form.point, form)
     return -code if (a < 0) != (b < 0) else code
 
 
-@_kernel
+@kernel
 def divide(a: int, b: int, form: Format) -> int:
     """By long division, as many bits at a time as fit. b must not be 0."""
-    (x, k), (y, j) = _unpack(a, form[0]), _unpack(b, form[0])
-    quotient, rest, shift = x // y, x % y, k - j + form[1]
-    while rest and _length(quotient) < 2 * form[0] + 3:
-        bits = min(62 - _length(y), 62 - _length(quotient))
-        quotient, rest, shift = (quotient << bits) + (rest << bits) // y, (rest << bits) % y, shift - bits
-    code = pack(quotient | (rest != 0), shift, form)
+    x, x_exponent = unpack(a, form.s)
+    y, y_exponent = unpack(b, form.s)
+    quotient, remainder = x // y, x % y
+    shift = x_exponent - y_exponent + form.point
+    while remainder and _bit_length(quotient) < 2 * form.s + 3:
+        bits = 62 - max(_bit_length(y), _bit_length(quotient))
+        quotient = (quotient << bits) + (remainder << bits) // y
+        remainder = (remainder << bits) % y
+        shift -= bits
+    code = pack(quotient | (remainder != 0), shift, form)
     return -code if (a < 0) != (b < 0) else code
 
 
-@_kernel
-def _real(code: int, form: Format) -> float:
-    whole, k = _unpack(code, form[0])
-    return math.ldexp(float(-whole if code < 0 else whole), k - form[1])
+@kernel
+def _to_real(code: int, form: Format) -> float:
+    significand, exponent = unpack(code, form.s)
+    return math.ldexp(float(-significand if code < 0 else significand), exponent - form.point)
 
 
-@_kernel
+@kernel
 def _nearest(x: float, form: Format) -> int:
     fraction, exponent = math.frexp(abs(x))
-    code = pack(int(math.ldexp(fraction, 53)), exponent - 53 + form[1], form)
+    code = pack(int(math.ldexp(fraction, 53)), exponent - 53 + form.point, form)
     return -code if x < 0 else code
 
 
-@_kernel
+@kernel
+def _exp(code: int, form: Format) -> int:
+    """The rounded exp, if both ends of float64's margin of error round alike, or else DOUBTFUL."""
+    x = max(-200.0, min(200.0, _to_real(code, form)))
+    error = 1e-15 * (2 + abs(x)) if code else 0
+    low = _nearest(math.exp(x) * (1 - error), form)
+    high = _nearest(math.exp(x) * (1 + error), form)
+    return low if low == high else DOUBTFUL
+
+
+# Vectors.
+
+
+@kernel
 def to_reals(codes: Array, form: Format) -> Array:
-    return np.array([_real(code, form) for code in codes], np.float64)
+    return np.array([_to_real(code, form) for code in codes], np.float64)
 
 
-@_kernel
+@kernel
 def to_codes(reals: Array, form: Format) -> Array:
     codes = np.zeros(len(reals), np.int64)
     for i in range(len(reals)):
@@ -126,97 +177,118 @@ def to_codes(reals: Array, form: Format) -> Array:
     return codes
 
 
-@_kernel
+@kernel
 def exp(codes: Array, form: Format) -> Array:
-    """Each rounded exp, or DOUBTFUL where float64 is too coarse to settle it."""
-    result, last, answer = np.empty_like(codes), 0, _nearest(1.0, form)
+    """Each rounded exp, or DOUBTFUL. A run of equal codes costs one exp."""
+    result = np.empty_like(codes)
+    last_code = 0
+    last_exp = _exp(0, form)
     for i in range(len(codes)):
-        if codes[i] != last:
-            last = codes[i]
-            x = max(-200.0, min(200.0, _real(last, form)))
-            error = 1e-15 * (2 + abs(x)) if last else 0
-            answer = _nearest(math.exp(x) * (1 - error), form)
-            if answer != _nearest(math.exp(x) * (1 + error), form):
-                answer = DOUBTFUL
-        result[i] = answer
+        if codes[i] != last_code:
+            last_code = codes[i]
+            last_exp = _exp(last_code, form)
+        result[i] = last_exp
     return result
 
 
-@_kernel
+@kernel
 def accumulate(sums: Array, factor: int, terms: Array, form: Format) -> None:
-    """sums += factor * terms, with each product and each sum rounded."""
-    s, point, most, top = form
-    if most == 0 and factor & ((1 << point) - 1) == 0:  # by a whole number, a product can only saturate
+    """sums += factor * terms, with each product and each sum rounded. Two fixed-point cases have faster loops."""
+    s, point, max_exponent, max_code = form
+    is_whole = factor & ((1 << point) - 1) == 0
+    if max_exponent == 0 and is_whole:  # then a product can only saturate
         whole = factor >> point
-        bound = top // max(1, abs(whole)) + 1
+        saturating = max_code // max(1, abs(whole)) + 1  # cutting terms here keeps the product within 64 bits
         for i in range(len(sums)):
-            product = max(-top, min(top, max(-bound, min(bound, terms[i])) * whole))
-            sums[i] = max(-top, min(top, sums[i] + product))
-    elif most == 0 and s <= 15:  # products fit in 64 bits
+            product = _clamp(_clamp(terms[i], saturating) * whole, max_code)
+            sums[i] = _clamp(sums[i] + product, max_code)
+    elif max_exponent == 0 and s <= 15:  # then a product fits in 64 bits
+        half = 1 << (s - 1)
         for i in range(len(sums)):
             product = factor * terms[i]
-            product = (product + (1 << (s - 1)) - (product > 0)) >> s
-            sums[i] = max(-top, min(top, sums[i] + max(-top, min(top, product))))
+            nudge = half - 1 if product > 0 else half  # so that a tie goes towards zero
+            sums[i] = _clamp(sums[i] + _clamp((product + nudge) >> s, max_code), max_code)
     else:
         for i in range(len(sums)):
             sums[i] = add(sums[i], multiply(factor, terms[i], form), form)
 
 
-@_kernel
+# The parts of a layer. Leaving out a term that is zero changes no sum.
+
+
+@kernel
 def affine(starts: Array, columns: Array, weights: Array, bias: Array, x: Array, form: Format) -> Array:
-    """A sparse map on x of shape (inputs, n). Leaving out a zero weight changes no sum."""
+    """A sparse map on x of shape (inputs, n). Row r has the entries from starts[r] to starts[r + 1]."""
     result = np.zeros((len(bias), x.shape[1]), np.int64)
-    for first in range(0, x.shape[1], _BLOCK):
+    for first in range(0, x.shape[1], _COLUMNS_AT_ONCE):
+        stop = first + _COLUMNS_AT_ONCE
         for row in range(len(bias)):
-            sums = result[row, first : first + _BLOCK]
+            sums = result[row, first:stop]
             for entry in range(starts[row], starts[row + 1]):
-                accumulate(sums, weights[entry], x[columns[entry], first : first + _BLOCK], form)
-            for i in range(len(sums) if bias[row] else 0):
-                sums[i] = add(sums[i], bias[row], form)
+                accumulate(sums, weights[entry], x[columns[entry], first:stop], form)
+            if bias[row]:
+                for i in range(len(sums)):
+                    sums[i] = add(sums[i], bias[row], form)
     return result
 
 
-@_kernel
-def scores(queries: Array, keys: Array, size: int, form: Format) -> Array:
-    """From (features, words, positions) to (words, queries, keys), for the first `size` keys."""
-    result = np.zeros((queries.shape[1], queries.shape[2], size), np.int64)
-    for word in range(queries.shape[1]):
-        for query in range(queries.shape[2]):
-            sums = result[word, query, : size - queries.shape[2] + query + 1]
-            for feature in range(len(queries)):
+@kernel
+def scores(queries: Array, keys: Array, length: int, form: Format) -> Array:
+    """From (features, words, positions) to (words, queries, keys), for the first `length` keys.
+
+    The queries belong to the last of those positions. A query's score for a later key is left at 0.
+    """
+    features, words, count = queries.shape
+    result = np.zeros((words, count, length), np.int64)
+    for word in range(words):
+        for query in range(count):
+            seen = length - count + query + 1
+            sums = result[word, query, :seen]
+            for feature in range(features):
                 if queries[feature, word, query]:
-                    accumulate(sums, queries[feature, word, query], keys[feature, word, : len(sums)], form)
+                    accumulate(sums, queries[feature, word, query], keys[feature, word, :seen], form)
     return result
 
 
-@_kernel
+@kernel
 def normalise(rows: Array, queries: int, form: Format) -> int:
-    """Divides exps by their sum, in rows that come in causal groups of `queries`. Gives a row whose sum is 0, or -1."""
+    """Divide each row of exps by its sum, in place. Gives the first row whose sum is 0, or NO_ROW.
+
+    The rows come in groups of `queries`, one for each word, and the causal mask is applied to them first.
+    """
     for index in range(len(rows)):
-        row, total = rows[index], 0
-        row[len(row) - queries + index % queries + 1 :] = 0
+        row = rows[index]
+        seen = len(row) - queries + index % queries + 1
+        row[seen:] = 0
+        total = 0
         for term in row:
-            total = add(total, term, form) if term else total
+            if term:
+                total = add(total, term, form)
         if total == 0:
             return index
-        last, share = 0, 0
+        last_term = 0
+        last_share = 0
         for i in range(len(row)):
             if row[i]:
-                last, share = row[i], share if row[i] == last else divide(row[i], total, form)
-                row[i] = share
-    return -1
+                if row[i] != last_term:
+                    last_term = row[i]
+                    last_share = divide(last_term, total, form)
+                row[i] = last_share
+    return NO_ROW
 
 
-@_kernel
+@kernel
 def mix(weights: Array, values: Array, form: Format) -> Array:
-    """From (words, queries, keys) and (features, words, positions) to (features, words, queries)."""
-    result = np.zeros((weights.shape[0], weights.shape[1], len(values)), np.int64)
-    column = np.empty(len(values), np.int64)
-    for word in range(weights.shape[0]):
-        for query in range(weights.shape[1]):
-            for key in range(weights.shape[2]):
+    """From weights (words, queries, keys) and values (features, words, positions) to (features, words, queries)."""
+    words, queries, keys = weights.shape
+    features = len(values)
+    result = np.zeros((words, queries, features), np.int64)
+    value = np.empty(features, np.int64)
+    for word in range(words):
+        for query in range(queries):
+            for key in range(keys):
                 if weights[word, query, key]:
-                    for feature in range(len(values)):
-                        column[feature] = values[feature, word, key]
-                    accumulate(result[word, query], weights[word, query, key], column, form)
+                    for feature in range(features):
+                        value[feature] = values[feature, word, key]
+                    accumulate(result[word, query], weights[word, query, key], value, form)
     return result.transpose(2, 0, 1)
