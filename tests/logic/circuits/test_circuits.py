@@ -1,6 +1,6 @@
 import json
 import random
-from itertools import product
+from itertools import count, product
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +8,8 @@ import pytest
 from generators import random_program
 
 import abacist
-from abacist.logic.circuits.circuit import kind
+from abacist.logic.circuits.circuit import read_circuit
+from abacist.logic.circuits.wiring import kind
 
 
 def by_the_book(data, word):
@@ -23,13 +24,15 @@ def by_the_book(data, word):
 @pytest.mark.parametrize("seed", range(60))
 def test_circuits_agree_with_random_programs(seed):
     rng = random.Random(seed)
-    source = abacist.load(random_program(rng, compilable=seed % 2, positions=True, largest=20))
-    for length, gates in product((0, 1, 5, 40), ("threshold", "majority")) if not source.is_count else ():
+    programs = (random_program(rng, compilable=seed % 2, positions=True, largest=20) for _ in count())
+    source = abacist.load(next(program for program in programs if not program.is_count))
+    for length, gates in product((0, 1, 5, 40), ("threshold", "majority")):
         words = ["".join(rng.choices("abc", [rng.random() for _ in "abc"], k=length)) for _ in range(50)]
         built = abacist.circuit(source, length, gates=gates)
         assert built.results(words).tolist() == source.results(words).tolist()
         assert by_the_book(json.loads(built.circuit.json()), words[0]) == source.accepts(words[0])
-        assert gates == "threshold" or all(kind(weights, t) for _, weights, t in built.circuit.gates())
+        if gates == "majority":
+            assert all(kind(weights, t) for _, weights, t in built.circuit.gates())
 
 
 @pytest.mark.parametrize("name", ["dyck1", "blocks-3", "re:(ab)*", "model"])
@@ -62,6 +65,7 @@ def test_files(cli):
         ([{"inputs": [1], "weights": [1], "threshold": 1}], "does not come before"),
         ([{"inputs": [0], "weights": [0.5], "threshold": 1}], "whole numbers"),
         ([{"inputs": [0], "weights": [2**60], "threshold": 1}], "2.53"),
+        ([{"inputs": [0], "weights": [1], "threshold": True}], "whole numbers"),
         ([], "its output"),
     ],
 )
@@ -69,3 +73,23 @@ def test_bad_circuits_are_refused(tmp_path, gates, cause):
     (tmp_path / "c.json").write_text(json.dumps({"inputs": [[0, "a"]], "gates": gates, "output": 1}))
     with pytest.raises(abacist.AbacistError, match=cause):
         abacist.load(tmp_path / "c.json")
+
+
+def one_input(symbol, **fields):
+    return read_circuit(json.dumps({"inputs": [[0, symbol]], "gates": [], "output": 0, **fields}), "c.json")
+
+
+@pytest.mark.parametrize("fields", [{"other_tokens": "true"}, {"length": 0}, {"length": 1.5}, {"output": False}])
+def test_a_bad_field_is_named(fields):
+    [name] = fields
+    with pytest.raises(abacist.AbacistError, match=name):
+        one_input("a", **fields)
+
+
+def test_an_accent_in_a_file_may_be_composed_either_way():
+    circuit = one_input("e\u0301", other_tokens=True)
+    assert circuit(circuit.alphabet.encode(["\u00e9", "e"]).rows(1)).tolist() == [True, False]
+
+
+def test_a_double_quote_stays_text_in_dot():
+    assert r'[label="0: \"", shape=box]' in one_input('"').dot()

@@ -1,12 +1,50 @@
-"""A program at one length as a circuit: a gate for each subformula at each position where it is needed."""
+"""A program at one length as a circuit.
+
+Each gate of the program's loose normal form becomes one threshold gate at each position where the output needs it. A
+count becomes a wire from each position of its window. So the gates grow linearly with the length, at constant depth.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from abacist.errors import AbacistError
-from abacist.logic.circuits.circuit import Circuit, Wiring, check_size, kind
+from abacist.logic.circuits.circuit import Circuit
+from abacist.logic.circuits.majority import to_majority
+from abacist.logic.circuits.wiring import Wiring, check_size
 from abacist.logic.normal import HERE, AllOf, AtLeast, Back, Gate, Letter, NormalForm, Residue, normal_form
 from abacist.logic.program import Program
 from abacist.words import Array
+
+__all__ = ["to_majority", "unroll"]
+
+_MAX_TOTAL_WEIGHT = 2**51
+_UNREACHABLE = 2**52
+"""No gate's sum comes to this, so a threshold beyond it can stop here. Every number is then exact in float64."""
+
+
+class _Read(NamedTuple):
+    """Wires of one weight, from a literal at each position of a window."""
+
+    window: str
+    literal: int
+    weight: int
+    back: int = 0
+    """How far the window HERE is moved back."""
+
+    def positions(self, position: int) -> slice:
+        """Those that a gate at this position reads."""
+        match self.window:
+            case "<=":
+                return slice(0, position + 1)
+            case "<":
+                return slice(0, position)
+            case ">=":
+                return slice(position, None)
+            case ">":
+                return slice(position + 1, None)
+        source = position - self.back
+        return slice(source, source + 1) if source >= 0 else slice(0, 0)
 
 
 def unroll(program: Program, length: int) -> Circuit:
@@ -14,94 +52,102 @@ def unroll(program: Program, length: int) -> Circuit:
         raise AbacistError("this program ends in a count, and a circuit gives true or false. End it in a comparison.")
     if length < 0:
         raise AbacistError("the length must not be negative.")
-    alphabet, size = program.alphabet, len(program.alphabet.symbols)
-    check_size(length * max(1, size), 0)
-    form, wiring = normal_form(program, loose=True), Wiring(length * size)
-    inputs = np.stack(np.divmod(np.arange(length * size), max(1, size)), axis=1) + np.array([0, 1])
-    if not length:
-        return wiring.circuit(alphabet, 0, inputs, wiring.gate([], [], not form.on_empty[form.output]))
-    ids: dict[int, Array] = {}
-    for index, needed in _needed(form, length).items():
-        gate, ids[index] = form.gates[index], np.zeros(length, np.int32)
+    alphabet = program.alphabet
+    symbols = len(alphabet.symbols)
+    check_size(gates=length * max(1, symbols), wires=0)
+    form = normal_form(program, loose=True)
+    # There is an input for each symbol at each position, in order of position.
+    inputs = np.column_stack([np.repeat(np.arange(length), symbols), np.tile(np.arange(1, symbols + 1), length)])
+    wiring = Wiring(alphabet, length, inputs)
+    if length == 0:
+        return Circuit.of(wiring, wiring.constant(form.on_empty[form.output]))
+    ids: dict[int, Array] = {}  # by gate of the normal form: its id in the circuit at each position
+    for number, needed in _needed_positions(form, length).items():
+        gate = form.gates[number]
         if isinstance(gate, Letter) and gate.symbol is not None:
-            ids[index][:] = np.arange(length) * size + alphabet.ids[gate.symbol] - 1
+            ids[number] = np.arange(length, dtype=np.int32) * symbols + (alphabet.ids[gate.symbol] - 1)
             continue
+        ids[number] = np.zeros(length, np.int32)
+        reads = _reads(gate)
         for position in np.flatnonzero(needed).tolist():
-            summands, threshold = _threshold(gate, position)
-            sources, weights = [ids[index][:0]], [np.zeros(0, np.int64)]
-            for window, literal, weight in summands:  # w * (1 - x) is w - w * x
-                sources.append(ids[abs(literal)][_span(window, position)])
-                weights.append(np.full(len(sources[-1]), weight if literal > 0 else -weight))
-                threshold -= weight * len(sources[-1]) * (literal < 0)
-            ids[index][position] = wiring.gate(
-                np.concatenate(sources), np.concatenate(weights), max(-(2**52), min(2**52, threshold))
-            )
+            ids[number][position] = _wire(wiring, reads, _threshold(gate, position), position, ids)
     output = ids[abs(form.output)][-1]
-    return wiring.circuit(alphabet, length, inputs, output if form.output > 0 else wiring.gate([output], [-1], 0))
+    return Circuit.of(wiring, output if form.output > 0 else wiring.negation(output))
 
 
-def _threshold(gate: Gate, position: int) -> tuple[list[tuple[str | int, int, int]], int]:
-    """A gate as summands and a threshold. A window that is a number looks that far back."""
+def _reads(gate: Gate) -> list[_Read]:
     match gate:
         case AtLeast():
-            return list(gate.summands), -gate.constant
+            return [_Read(*summand) for summand in gate.summands]
         case AllOf():
-            return [(HERE, literal, 1) for literal in gate.literals], len(gate.literals)
+            return [_Read(HERE, literal, 1) for literal in gate.literals]
         case Back():
-            return [(gate.offset, gate.literal, 1)], 1
-    return [], not (isinstance(gate, Residue) and position % gate.modulus == gate.remainder)
+            return [_Read(HERE, gate.literal, 1, back=gate.offset)]
+    return []
 
 
-def _span(window: str | int, position: int) -> slice:
-    if isinstance(window, int):
-        return slice(max(0, position - window), max(0, position - window + 1))
-    starts, stops = (
-        {">=": position, ">": position + 1, HERE: position},
-        {"<=": position + 1, "<": position, HERE: position + 1},
-    )
-    return slice(starts.get(window, 0), stops.get(window))
+def _threshold(gate: Gate, position: int) -> int:
+    """What the gate's reads must add up to. A gate without any is true at threshold 0, and false at 1."""
+    match gate:
+        case AtLeast():
+            return -gate.constant
+        case AllOf():
+            return len(gate.literals)
+        case Residue():
+            return 0 if position % gate.modulus == gate.remainder else 1
+    return 1  # Back needs its one wire, and the start of the word is at none of the circuit's positions
 
 
-def _needed(form: NormalForm, length: int) -> dict[int, Array]:
-    """For each gate, in order, the positions at which the output depends on it. The size is checked on the way."""
-    needed, places, gates, wires = {abs(form.output): np.arange(length) == length - 1}, np.arange(length), 0, 0
-    for index in (index for index in reversed(form.gates) if index in needed):
-        users, summands = np.flatnonzero(needed[index]), _threshold(form.gates[index], 0)[0]
-        if sum(abs(weight) for _, _, weight in summands) * length >= 2**51:
+def _wire(wiring: Wiring, reads: list[_Read], threshold: int, position: int, ids: dict[int, Array]) -> int:
+    """Add the gate for one position, and give its id."""
+    sources: list[Array] = [np.zeros(0, np.int32)]
+    weights: list[Array] = [np.zeros(0, np.int64)]
+    for read in reads:
+        wires = ids[abs(read.literal)][read.positions(position)]
+        weight = read.weight
+        if read.literal < 0:  # w * (1 - x) is w - w * x
+            threshold -= weight * len(wires)
+            weight = -weight
+        sources.append(wires)
+        weights.append(np.full(len(wires), weight))
+    threshold = max(-_UNREACHABLE, min(_UNREACHABLE, threshold))
+    return wiring.gate(np.concatenate(sources), np.concatenate(weights), threshold)
+
+
+def _needed_positions(form: NormalForm, length: int) -> dict[int, Array]:
+    """For each gate, in order, whether the output depends on it at each position.
+
+    This goes backwards from the output, and refuses a circuit that is too large before any of it is built.
+    """
+    needed = {abs(form.output): np.arange(length) == length - 1}
+    gates = 0
+    wires = 0
+    for number in reversed(form.gates):
+        if number not in needed:
+            continue
+        readers = np.flatnonzero(needed[number])
+        reads = _reads(form.gates[number])
+        if sum(abs(read.weight) for read in reads) * length >= _MAX_TOTAL_WEIGHT:
             raise AbacistError(
                 "a gate's weights would add up to 2^51 or more, which is the limit. Use smaller constants."
             )
-        for window, literal, _ in summands:
-            wanted = needed.setdefault(abs(literal), np.zeros(length, bool))
-            if isinstance(window, int) or window == HERE:
-                back = users - (window if isinstance(window, int) else 0)
-                wanted[back[back >= 0]], wires = True, wires + len(users)
-            elif len(users):
-                wanted |= places <= users[-1] if "<" in window else places >= users[0]
-                wires += int((users if "<" in window else length - 1 - users).sum())
-        check_size(gates := gates + len(users), wires)
-    return {index: needed[index] for index in form.gates if index in needed}
+        for read in reads:
+            wires += _mark_needed(needed.setdefault(abs(read.literal), np.zeros(length, bool)), read, readers)
+        gates += len(readers)
+        check_size(gates, wires)
+    return {number: needed[number] for number in form.gates if number in needed}
 
 
-def to_majority(circuit: Circuit) -> Circuit:
-    """The same function from AND, OR, NOT and MAJ. A weight becomes repeated wires, and constants move a threshold."""
-    wiring = Wiring(first := len(circuit.inputs))
-    check_size(0, int(np.abs(circuit.weights).sum(dtype=float)))
-    ids, negations = np.arange(len(circuit.levels)), np.full(len(circuit.levels), -1)
-    true, false = wiring.gate([], [], 0), wiring.gate([], [], 1)
-    for index, (sources, weights, threshold) in enumerate(circuit.gates(), first):
-        for source in np.unique(sources[(weights < 0) & (negations[sources] < 0)]):
-            negations[source] = wiring.gate([ids[source]], [-1], 0)
-        wires = np.repeat(np.where(weights < 0, negations[sources], ids[sources]), np.abs(weights))
-        threshold -= int(weights[weights < 0].sum())
-        if not 0 < threshold <= len(wires):
-            ids[index] = true if threshold <= 0 else false
-            continue
-        if not kind(np.ones(len(wires)), threshold):
-            spare = len(wires) + 1 - 2 * threshold
-            wires, threshold = (
-                np.append(wires, np.full(abs(spare), true if spare > 0 else false)),
-                threshold + max(0, spare),
-            )
-        ids[index] = wires[0] if len(wires) == 1 else wiring.gate(wires, np.ones(len(wires)), threshold)
-    return wiring.circuit(circuit.alphabet, circuit.length, circuit.inputs, ids[circuit.output])
+def _mark_needed(needed: Array, read: _Read, readers: Array) -> int:
+    """Mark the positions that gates at the positions `readers` may read, and give about how many wires that takes."""
+    if len(readers) == 0:
+        return 0
+    if read.window == HERE:
+        sources = readers - read.back
+        needed[sources[sources >= 0]] = True
+        return len(readers)
+    if read.window in ("<", "<="):
+        needed[: readers[-1] + 1] = True
+        return int(readers.sum())
+    needed[readers[0] :] = True
+    return int((len(needed) - 1 - readers).sum())
