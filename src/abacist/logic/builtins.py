@@ -1,10 +1,11 @@
-"""The programs that have a name: the slides' formulas, and the languages that the field tests on."""
+"""The programs that have a name: standard examples of counting logic, and the languages that the field tests on."""
 
 import re
+from typing import NamedTuple
 
 from abacist.errors import AbacistError
 from abacist.logic.program import Program
-from abacist.logic.syntax import TRUE, Expr, Formula, count, eq, letter
+from abacist.logic.syntax import TRUE, Formula, count, eq, letter
 
 MAX_BLOCKS = 100_000
 
@@ -24,36 +25,53 @@ DESCRIPTIONS = {
 A, B, C = map(letter, "abc")
 
 
-def builtin(name: str) -> tuple[Program, Program | None] | None:
-    """The program of that name and the promise that it makes about words, if there is such a program."""
-    if match := re.fullmatch("blocks-([0-9]{1,100})(-next)?", name):
-        k = int(match[1])
+class Builtin(NamedTuple):
+    program: Program
+    promise: Program | None = None
+    """If the program is meant only for some words, a program that accepts those."""
+
+
+def builtin(name: str) -> Builtin | None:
+    """The built-in of that name, if there is one."""
+    if match := re.fullmatch("blocks-(?P<k>[0-9]{1,100})(?P<next>-next)?", name):
+        k = int(match["k"])
         if not 1 <= k <= MAX_BLOCKS:
             raise AbacistError(f"{name}: the number of blocks must be between 1 and {MAX_BLOCKS:,}.")
-        return (_blocks_next(k), _blocks_promise(k)) if match[2] else (_blocks(k), None)
+        return Builtin(_blocks_next(k), _blocks_promise(k)) if match["next"] else Builtin(_blocks(k))
     if name == "dyck1":
-        return _dyck1(), None
+        return Builtin(_dyck1())
     if name == "anbncn":
-        return _anbncn(), None
+        return Builtin(_anbncn())
     formula = {
         "majority": count(A) > count(B),
         "last-a": A,
         "equal": eq(count(A), count(B)),
-        "only-a": eq(count(TRUE), 1) & A,
+        "only-a": _a_at_start(),
         "first-a": _first_a(),
-        "never-behind": eq(count(count(A) < count(B)), 0),
+        "never-behind": _never(count(A) < count(B)),
     }.get(name)
-    return None if formula is None else (Program.of({name.replace("-", "_"): formula}, "ab"), None)
+    return None if formula is None else Builtin(Program.of({name.replace("-", "_"): formula}, "ab"))
+
+
+def _never(formula: Formula) -> Formula:
+    return eq(count(formula), 0)
+
+
+def _a_at_start() -> Formula:
+    """This is the first position, and it holds a."""
+    return eq(count(TRUE), 1) & A
 
 
 def _first_a() -> Formula:
-    return eq(count(eq(count(TRUE), 1) & A), 1)
+    return eq(count(_a_at_start()), 1)
 
 
 def _dyck1() -> Program:
-    opened, closed = count(letter("(")), count(letter(")"))
-    underflow, balanced = opened < closed, eq(opened, closed)
-    dyck1 = eq(count(underflow), 0) & balanced
+    opened = count(letter("("))
+    closed = count(letter(")"))
+    underflow = opened < closed
+    balanced = eq(opened, closed)
+    dyck1 = _never(underflow) & balanced
     return Program.of(
         {"opened": opened, "closed": closed, "underflow": underflow, "balanced": balanced, "dyck1": dyck1}, "()"
     )
@@ -62,37 +80,41 @@ def _dyck1() -> Program:
 def _anbncn() -> Program:
     misplaced = (A & (count(B | C) > 0)) | (B & (count(C) > 0))
     matched = eq(count(A), count(B)) & eq(count(B), count(C))
-    anbncn = eq(count(misplaced), 0) & matched
+    anbncn = _never(misplaced) & matched
     return Program.of({"misplaced": misplaced, "matched": matched, "anbncn": anbncn}, "abc")
 
 
-def _alternation(first: str, length: int) -> tuple[dict[str, Expr], Formula]:
-    """Tests for the subsequences a, ab, aba, ... (or b, ba, ...) up to `length`, and the last of them.
+def _alternations(first: str, longest: int) -> dict[str, Formula]:
+    """Tests A1, A2, A3, ... for the subsequences a, ab, aba, ..., or B1, B2, B3, ... for b, ba, bab, ...
 
     Neighbouring letters differ, so no position can serve twice and inclusive counts are safe.
     """
     letters = (A, B) if first == "a" else (B, A)
-    named: dict[str, Expr] = {}
-    seen = TRUE
-    for j in range(length):
-        seen = count(seen & letters[j % 2] if j else letters[0]) >= 1
-        named[f"{first.upper()}{j + 1}"] = seen
-    return named, seen
+    tests = {}
+    seen = None
+    for j in range(longest):
+        extends = letters[j % 2] if seen is None else seen & letters[j % 2]
+        seen = count(extends) >= 1
+        tests[f"{first.upper()}{j + 1}"] = seen
+    return tests
 
 
 def _blocks(k: int) -> Program:
-    (from_a, enough), (from_b, too_many) = _alternation("a", k), _alternation("b", k)
-    return Program.of({**from_a, **from_b, f"blocks_{k}": enough & ~too_many}, "ab")
+    """A_k says that there are enough blocks. B_k would mean one too many, or a start with b."""
+    tests = _alternations("a", k) | _alternations("b", k)
+    return Program.of({**tests, f"blocks_{k}": tests[f"A{k}"] & ~tests[f"B{k}"]}, "ab")
 
 
 def _blocks_next(k: int) -> Program:
     """Under the promise, B_{k-2} says that this block is number k - 1 or k, and the letter says which."""
-    named, late = _alternation("b", k - 2)
-    last_letter = A if k % 2 else B
-    return Program.of({**named, f"blocks_{k}_next": late & last_letter if named else last_letter}, "ab")
+    tests = _alternations("b", k - 2)
+    last_letter = A if k % 2 == 1 else B
+    in_last_block = tests[f"B{k - 2}"] & last_letter if k > 2 else last_letter
+    return Program.of({**tests, f"blocks_{k}_next": in_last_block}, "ab")
 
 
 def _blocks_promise(k: int) -> Program:
-    named, too_many = _alternation("b", k)
-    promise = (_first_a() | eq(count(TRUE), 0)) & ~too_many
-    return Program.of({**named, f"prefix_of_blocks_{k}": promise}, "ab")
+    """The prefixes of words in L_k."""
+    tests = _alternations("b", k)
+    is_empty = eq(count(TRUE), 0)
+    return Program.of({**tests, f"prefix_of_blocks_{k}": (_first_a() | is_empty) & ~tests[f"B{k}"]}, "ab")

@@ -52,10 +52,10 @@ class Notation:
     def write(self, op: str, data: object, args: Sequence[Written]) -> Written:
         """One node, from its arguments as they have been written."""
         precedence = _PRECEDENCE[op]
-        texts = [
-            arg.text if arg.level >= needed or op in self.enclosing else f"({arg.text})"
-            for arg, needed in zip(args, precedence.operands, strict=True)
-        ]
+        texts = []
+        for place, arg in enumerate(args):
+            needs_brackets = arg.level < precedence.operands[place] and op not in self.enclosing
+            texts.append(f"({arg.text})" if needs_brackets else arg.text)
         template = self.templates[f"{op} {data}" if op in ("bool", "count") else op]
         if op == "letter":
             data = self.symbol(str(data))

@@ -67,6 +67,8 @@ class Program:
         """
         named = result if isinstance(result, Mapping) else {"result": result}
         declared = None if alphabet is None else Alphabet(tuple(map(normalise, alphabet)))
+        if declared and not declared.symbols:
+            raise AbacistError("the alphabet is empty. Leave it out to allow any token.")
         return cls(tuple(named.items()), declared)
 
     @property
