@@ -1,9 +1,14 @@
 """Checks a certificate that a regular language is not in the logic. It uses nothing else of Abacist.
 
-The certificate holds a machine for the language, and blocks of states that together are strongly connected. Each state
-is joined to the first of its block by a unit flow that totals zero on each (block, letter). So any counter whose step
-depends only on the block and the letter, and which follows the states, is constant on each block: refinement can never
-split one. Yet one block holds two states that a suffix tells apart.
+The certificate holds a machine for the language, and blocks of states that together are strongly connected. Take any
+counter whose step depends only on the block and the letter, and whose value is a function of the state. Call two states
+of a block *tied* if every such counter has the same value in both. There are two reasons for a tie:
+
+- A unit flow from one state to the other totals zero on each (block, letter). Along it the counter changes by zero.
+- One letter leads to the two states from two tied states. The counter takes the same step from both.
+
+If all states of each block are tied, refinement can never split a block. Yet one block holds two states that a suffix
+tells apart.
 """
 
 from collections import defaultdict
@@ -95,9 +100,40 @@ def _reachable_and_strongly_connected(certificate: Certificate, block_of: dict[i
 
 
 def _no_counter_splits_a_block(certificate: Certificate, block_of: dict[int, int]) -> bool:
-    joined = {states[0] for states in certificate["blocks"]}
-    joined.update(flow["to"] for flow in certificate["flows"] if _is_balanced(flow, certificate, block_of))
-    return joined == block_of.keys()
+    ties = Ties(certificate["moves"], certificate["blocks"])
+    for flow in certificate["flows"]:
+        if not _is_balanced(flow, certificate, block_of):
+            return False
+        ties.add(certificate["blocks"][block_of[flow["to"]]][0], flow["to"])
+    return all(ties.holds(states[0], state) for states in certificate["blocks"] for state in states)
+
+
+class Ties:
+    """Which states are known to be tied, as a union-find forest."""
+
+    def __init__(self, moves: _Moves, blocks: list[list[int]]) -> None:
+        self.moves = moves
+        self.block_of = {state: index for index, states in enumerate(blocks) for state in states}
+        self.parent = {state: state for state in self.block_of}
+
+    def holds(self, first: int, second: int) -> bool:
+        return self._root(first) == self._root(second)
+
+    def add(self, first: int, second: int) -> None:
+        """Ties two states of a block, and then those that each letter leads to, where they share a block."""
+        pending = [(first, second)]
+        while pending:
+            first, second = pending.pop()
+            inside = first in self.block_of and second in self.block_of
+            if inside and self.block_of[first] == self.block_of[second] and not self.holds(first, second):
+                self.parent[self._root(second)] = self._root(first)
+                pending += zip(self.moves[first], self.moves[second], strict=True)
+
+    def _root(self, state: int) -> int:
+        while self.parent[state] != state:
+            self.parent[state] = self.parent[self.parent[state]]  # which keeps the paths short
+            state = self.parent[state]
+        return state
 
 
 def _is_balanced(flow: Flow, certificate: Certificate, block_of: dict[int, int]) -> bool:

@@ -63,7 +63,8 @@ def test_a_thousand_states():
         {h: {s: t for s, t in (("a", h + 1), ("b", h - 1)) if 0 <= t < 1000} for h in range(1000)}, 0, [0]
     )
     assert abacist.decide(dyck).program.depth == 2
-    assert abacist.decide("(a{1000})*").definable is False
+    assert abacist.decide("(a{1000})*").summary == "no"
+    assert len(abacist.decide("(a{1000})*").certificate["flows"]) == 1
     assert abacist.decide("(ab){500}").depth_upper == 2
     assert abacist.decide("(a{1,20}b){1,4}").depth_upper == 3
     assert abacist.decide("(a{1,100}b){1,10}").draft is None

@@ -80,6 +80,10 @@ def test_the_printed_equation_holds():
     assert equations > 100
 
 
+def test_a_long_flow_is_not_written_out():
+    assert "which a flow in the certificate gives" in abacist.decide("(a{400}b|a{401}bb)*").explanation
+
+
 def test_cycle_navigation():
     table = {p: {"<": (p - 1) % 5, ">": (p + 1) % 5, "=": p, str(p): "end"} for p in range(5)}
     explanation = abacist.decide(Automaton.of(table, 0, ["end"])).explanation

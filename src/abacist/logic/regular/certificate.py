@@ -1,6 +1,8 @@
 """The evidence for a no, as data that `checker.py` verifies. That file says why the evidence suffices.
 
-Each state of a stuck component needs a unit flow from the first state of its block, whose total on each label is zero.
+Each state of a stuck component must be tied to the first state of its block. Most ties follow from earlier ones. The
+others need a unit flow whose total on each label is zero.
+
 Take the path between the two in the spanning tree, and subtract a combination of cycles with the same label counts.
 There is such a combination because no potential tells the two states apart.
 """
@@ -8,14 +10,20 @@ There is such a combination because no potential tells the two states apart.
 from collections import Counter
 from fractions import Fraction
 
-from abacist.logic.checker import Certificate, Flow
+from abacist.logic.checker import Certificate, Flow, Ties
 from abacist.logic.regular.mealy import Convention, Mealy
 from abacist.logic.regular.potentials import Potentials
 from abacist.logic.regular.refinement import Stuck
 
 
 def certify(machine: Mealy, stuck: Stuck, accept: Convention) -> Certificate:
-    pairs = [(block[0], state) for block in stuck.blocks for state in block[1:]]
+    ties = Ties(machine.moves, stuck.blocks)
+    pairs = []
+    for first, *others in stuck.blocks:
+        for state in others:
+            if not ties.holds(first, state):
+                ties.add(first, state)
+                pairs.append((first, state))
     return Certificate(
         accept=accept,
         moves=machine.moves,

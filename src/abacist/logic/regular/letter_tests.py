@@ -26,7 +26,8 @@ class LetterTests:
     def of(cls, alphabet: Alphabet, classes: Mapping[str, Formula] | None) -> "LetterTests":
         """Without `classes`, each symbol stands for itself."""
         if classes is None:
-            return cls([letter(symbol) for symbol in alphabet.symbols], alphabet, range(len(alphabet.symbols)))
+            symbols = alphabet.symbols
+            return cls(list(map(letter, symbols)), Alphabet(symbols), range(len(symbols)))
         if classes.keys() != set(alphabet.symbols):
             raise AbacistError(f"letters needs a formula for each symbol of the automaton, and no other: {alphabet}")
         formulas = [classes[symbol] for symbol in alphabet.symbols]

@@ -18,6 +18,8 @@ from abacist.logic.regular.state_graphs import follow, shortest_path
 
 FLOWS_TRIED = 8
 """From how many of the certificate's flows the simplest is chosen."""
+LONGEST_FLOW = 100
+"""A flow with more edges is not written out as loops."""
 LOOPS_SHOWN = 5
 LETTERS_SHOWN = 60
 LARGEST_SHOWN = 10**6
@@ -37,7 +39,7 @@ class Obstacle:
     rejected: Letters
     """The two words, each with the same suffix."""
     loops: dict[Letters, int]
-    """Loops after the prefix, each with a weight that may be negative."""
+    """Loops after the prefix, each with a weight that may be negative. None are listed if the flow is very long."""
     copies: int
     """This many times the bridge's count of each (block, letter) is the weighted sum of the loops' counts."""
 
@@ -50,7 +52,11 @@ def find_obstacle(certificate: Certificate) -> Obstacle:
     for flow in certificate["flows"][:FLOWS_TRIED]:
         first = certificate["blocks"][block_of[flow["to"]]][0]
         obstacles.append(_Loops(machine, block_of, first).obstacle(flow))
-    return min(obstacles, key=lambda obstacle: (len(obstacle.loops), sum(map(len, obstacle.loops))))
+    return min(obstacles, key=_complexity)
+
+
+def _complexity(obstacle: Obstacle) -> tuple[float, int]:
+    return len(obstacle.loops) or math.inf, sum(map(len, obstacle.loops))
 
 
 class _Loops:
@@ -68,7 +74,7 @@ class _Loops:
         if copies := self.period(bridge):
             loops = {bridge * copies: 1}
         else:
-            weights = self.loops_like(flow)
+            weights = self.loops_like(flow) if len(flow["edges"]) <= LONGEST_FLOW else {}
             copies = math.lcm(*(weight.denominator for weight in weights.values()))
             loops = {loop: int(weight * copies) for loop, weight in weights.items()}
 
@@ -146,7 +152,7 @@ def explain(automaton: Automaton, certificate: Certificate) -> str:
             "may count a symbol separately in each group."
         )
     sentences.append(f"But {_equation(automaton, obstacle, groups)}, so {bridge} changes no such sum either.")
-    if len(certificate["flows"]) > 1:
+    if sum(len(block) - 1 for block in certificate["blocks"]) > 1:
         where = "of one group" if groups > 1 else "on these loops"
         sentences.append(f"The certificate shows the same for any two states {where}, so more depth does not help.")
     sentences.append("On long words, no counting formula can tell the two states apart.")
@@ -157,9 +163,9 @@ def _equation(automaton: Automaton, obstacle: Obstacle, groups: int) -> str:
     """Says that the bridge has the counts of a combination of loops."""
     counts = "the same counts in each group" if groups > 1 else "the same counts"
     bridge = _quoted(automaton, obstacle.bridge)
-    largest = max(obstacle.copies, *map(abs, obstacle.loops.values()))
-    if len(obstacle.loops) > LOOPS_SHOWN or largest > LARGEST_SHOWN:
-        return f"{bridge} has {counts} as a weighted sum of {len(obstacle.loops):,} loops at the first state"
+    largest = max([obstacle.copies, *map(abs, obstacle.loops.values())])
+    if not 0 < len(obstacle.loops) <= LOOPS_SHOWN or largest > LARGEST_SHOWN:
+        return f"{bridge} has {counts} as a weighted sum of loops, which a flow in the certificate gives"
 
     def times(copies: int, text: str) -> str:
         return text if copies == 1 else f"{copies} times {text}"
