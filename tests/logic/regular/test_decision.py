@@ -84,7 +84,7 @@ def test_a_no_is_not_shown_unless_the_checker_accepts(pattern, accept, output, m
 
 @pytest.mark.parametrize("accept", ["last", "eos"])
 def test_a_wrong_program_gives_no_depth(accept, monkeypatch):
-    monkeypatch.setattr(deciding, "extract", lambda *_: abacist.parse('x = #"a" == #"b"'))
+    monkeypatch.setattr("abacist.logic.regular.extract.extract", lambda *_: abacist.parse('x = #"a" == #"b"'))
     decision = abacist.decide("(ab)*", accept)
     assert decision.depth_upper is None
     assert decision.info()["depth_upper"] is None

@@ -1,4 +1,7 @@
-"""The verdict on a regular language, with its evidence. Each part is worked out when it is first asked for."""
+"""The verdict on a regular language, with its evidence.
+
+Each part is worked out, and the code for it loaded, when it is first asked for.
+"""
 
 from collections.abc import Mapping
 from functools import cached_property
@@ -8,13 +11,9 @@ from abacist.errors import AbacistError, option
 from abacist.logic import checker
 from abacist.logic.program import Program
 from abacist.logic.regular.automaton import Automaton
-from abacist.logic.regular.certificate import certify
-from abacist.logic.regular.extract import extract
-from abacist.logic.regular.invariants import prove
 from abacist.logic.regular.letter_tests import LetterTests
 from abacist.logic.regular.lower_bound import least_depth
 from abacist.logic.regular.mealy import Convention, Mealy
-from abacist.logic.regular.obstacle import explain
 from abacist.logic.regular.refinement import refine
 from abacist.logic.syntax import Formula
 
@@ -143,6 +142,8 @@ class Decision:
         >>> abacist.decide("(aa)*").certificate["blocks"]
         [[0, 1]]
         """
+        from abacist.logic.regular.certificate import certify
+
         if self._stuck is None:
             return None
         found = certify(self._machine, self._stuck, self.accept)
@@ -157,6 +158,8 @@ class Decision:
         >>> '2 times "a" has the same counts as the loop "aa"' in abacist.decide("(aa)*").explanation
         True
         """
+        from abacist.logic.regular.obstacle import explain
+
         return None if self.certificate is None else explain(self.automaton, self.certificate)
 
     @property
@@ -220,9 +223,13 @@ class Decision:
         return LetterTests.of(self.automaton.alphabet, self.letters)
 
     def _extract(self, patience: int) -> Program | None:
+        from abacist.logic.regular.extract import extract
+
         return extract(self._machine, self._letter_tests, self.automaton.accepting[0], patience)
 
     def _if_proved(self, program: Program | None, budget: int) -> Program | None:
+        from abacist.logic.regular.invariants import prove
+
         if program is not None and prove(program, self._letter_tests.over_tokens(self.automaton), budget):
             return program
         return None
