@@ -13,8 +13,8 @@ region, and never returns to one that it has left. A region gets two kinds of fe
 - `left`: whether an earlier edge has left the region, which says whether its levels still mean anything.
 
 For (bc*ac)*, with the states 0 -b-> 1 -a-> 2 -c-> 0 and a loop on c at 1, the first level is #b - #a. It is 1 in state
-1 and 0 in the others. Now a formula can tell the c that leaves state 2 from the c of the loop. The second level is #a
-minus the count of those, which is 1 in state 2 alone.
+1 and 0 in the others. Now a formula can tell the c that leaves state 2 from the c of the loop. The second level is #b
+minus the count of those, which is 0 in state 0 alone.
 
 One *sink*, a state after which the verdict never changes, is left out of all this. The formula `doomed` marks the edges
 into it. It needs to be right only up to the first of them, since from there on the sink's verdict overrides the rest.
