@@ -129,8 +129,7 @@ class Engine:
         """The outputs from the compiled decoder, if it can run this model on these tokens."""
         from abacist.model.longrun import decoder
 
-        network = self.model.network
-        if network.is_causal and network.schedule is None and decoder.suits(self.model):
+        if decoder.supports(self.model):
             with suppress(decoder.Unsuited):
                 return np.stack([decoder.Decoder(self.model.network).read(row) for row in tokens])
         return None

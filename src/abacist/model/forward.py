@@ -10,6 +10,7 @@ import numpy as np
 from abacist.errors import AbacistError, plural
 from abacist.model.features import Feature, check_features
 from abacist.model.network import Affine, Attention, Block, Network, Norm, Positions
+from abacist.model.reader import SequenceReader
 from abacist.words import Array
 
 T = TypeVar("T")
@@ -105,6 +106,7 @@ class Backend(BlockBackend[T, V, AttentionCache[V]], Protocol[T, V]):
 
 
 def run_block(ops: BlockBackend[T, V, C], block: Block[T], stream: V, cache: C, skip: int = 0) -> V:
+    """The residual stream after the block, at all but the first `skip` positions."""
     mixed = ops.attend(block.attention, ops.normalise(block.norm, stream), cache, skip)
     stream = ops.add(ops.span(stream, slice(skip, None)) if skip else stream, block.attention.output, mixed)
     if block.feedforward:
@@ -123,8 +125,8 @@ def chain(ops: BlockBackend[T, V, C], maps: Sequence[Affine[T]], between: Callab
 
 
 @dataclass
-class Reader(Generic[T, V]):
-    """A network part of the way through a batch of sequences. It is a `SequenceReader`, which explains the methods."""
+class Reader(SequenceReader[V], Generic[T, V]):
+    """A network part of the way through a batch of sequences. `SequenceReader` explains its methods."""
 
     ops: Backend[T, V]
     network: Network[T]
@@ -216,8 +218,8 @@ class Reader(Generic[T, V]):
             )
         if self.padded:
             raise AbacistError("nothing can be read after a padded batch, because it would attend to the padding.")
-        if self.words not in (None, words):
-            raise AbacistError(f"the reader holds {plural(self.words or 0, 'word')}, and was given {words:,}.")
+        if self.words is not None and self.words != words:
+            raise AbacistError(f"the reader holds {plural(self.words, 'word')}, and was given {words:,}.")
         if lengths is not None:
             if lengths.shape != (words,) or not np.all((lengths >= 1) & (lengths <= positions)):
                 raise AbacistError(f"each of the {plural(words, 'word')} needs a length from 1 to {positions:,}.")

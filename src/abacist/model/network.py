@@ -199,8 +199,8 @@ class Network(Generic[T]):
         """Check the schedule, and turn any block that is listed twice into one that is scheduled twice."""
         if self.schedule is not None and set(self.schedule) != set(range(len(self.blocks))):
             raise AbacistError(
-                f"a schedule must run each block and no other. There are {plural(len(self.blocks), 'block')}, "
-                f"numbered from 0, and it runs {sorted(set(self.schedule))}."
+                f"a schedule must run each block and no other. The network has {plural(len(self.blocks), 'block')}, "
+                f"numbered from 0, and the schedule runs {sorted(set(self.schedule))}."
             )
         numbers = {block: number for number, block in enumerate(dict.fromkeys(self.blocks))}
         if len(numbers) < len(self.blocks):

@@ -3,7 +3,7 @@
 import json
 import random
 from fractions import Fraction
-from itertools import product
+from itertools import pairwise, product
 from pathlib import Path
 
 import numpy as np
@@ -36,8 +36,8 @@ def test_known_answers(vector):
 @pytest.mark.parametrize(("e", "s"), [(0, 2), (1, 1), (2, 2), (3, 1)])
 def test_rounding_takes_the_nearest_member(e, s):
     ours, members = NumberSet(e, s), Numbers(e, s).members()
-    points = [*members, *((a + 2 * b) / 3 for a, b in zip(members, members[1:])), 2 * members[0]]  # noqa: B905, RUF007
-    points += [(a + b) / 2 for a, b in zip(members, members[1:])]  # noqa: B905, RUF007
+    points = [*members, *((a + 2 * b) / 3 for a, b in pairwise(members)), 2 * members[0]]
+    points += [(a + b) / 2 for a, b in pairwise(members)]
     for x in points:
         assert ours.round(x) == Numbers(e, s).round(x) == min(members, key=lambda m, x=x: (abs(m - x), abs(m)))
     assert Iterated(e, s).holds(np.array(points, float)).tolist() == [x in members for x in points]
@@ -59,7 +59,8 @@ def test_operations_match_fractions(e, s):
             plain.round(a * b),
             plain.exp(a),
         )
-        assert not b or ours.divide(a, b) == plain.round(a / b)
+        divisor = b or plain.max
+        assert ours.divide(a, divisor) == plain.round(a / divisor)
 
 
 @pytest.mark.parametrize("s", range(1, 9))
@@ -97,6 +98,17 @@ def test_the_engine_matches_fractions(e, s, monkeypatch):
         ]
         compared += 1
     assert compared
+
+
+@pytest.mark.parametrize(("e", "s"), [(0, 2), (1, 1), (2, 2), (3, 1)])
+def test_codes_number_the_members_in_order(e, s):
+    numbers = NumberSet(e, s)
+    members = Numbers(e, s).members()
+    largest = len(members) // 2
+    assert [numbers.value(code) for code in range(-largest, largest + 1)] == members
+    assert f"{len(members)} numbers" in repr(numbers)
+    with pytest.raises(AbacistError, match="has codes from"):
+        numbers.value(largest + 1)
 
 
 def test_errors_say_where():
