@@ -10,7 +10,7 @@ from timing import ABACIST, best, call, peak_megabytes, row
 
 import abacist
 from abacist.analysis import spectrum
-from abacist.sources import solver
+from abacist.sources.models import solver
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from fractions_reference import Numbers
@@ -68,7 +68,7 @@ def exact_engine():
     for length, width, count in ((256, 16, 256), (1024, 32, 64)):
         model = abacist.compile(f"parity:{length}", width=width, check=False)
         rows = np.random.default_rng(0).integers(2, size=(count, length))
-        words, prompts = ["".join(map(str, bits)) for bits in rows], model.layout.tokens(rows)
+        words, prompts = ["".join(map(str, bits)) for bits in rows], model.codec.tokens(rows)
         baseline = numpy_thinker(model.model, prompts)
         assert baseline().tolist() == model.results(words).tolist()
         every, cores = best(lambda m=model, w=words: m.results(w)), solver.cores

@@ -76,7 +76,7 @@ def rollouts(solver):
 
     for count in (200, 2_000):
         rows = np.random.default_rng(count).integers(2, size=(count, 36))
-        words, tokens = ["".join(map(str, r)) for r in rows], torch.from_numpy(solver.layout.tokens(rows))
+        words, tokens = ["".join(map(str, r)) for r in rows], torch.from_numpy(solver.codec.tokens(rows))
         ours = best(lambda words=words: solver.results(words))
         batched = min(best(lambda t=tokens, s=size: cached(t, s), 1) for size in (64, 256, 1024))
         row(f"{count:,} rollouts", ours, "one at a time, uncached", best(lambda t=tokens: single(t)), 10)

@@ -13,6 +13,7 @@ import abacist
 from abacist import Automaton
 from abacist.logic.regular.decision import Decision
 from abacist.model.model import Model, Rounded
+from abacist.sources.models.codecs import PositionCodec
 from abacist.training.config import ModelSettings
 from abacist.training.initial import Initialiser
 
@@ -66,14 +67,14 @@ def large_programs():
     for width in (32, 48, 64):
         settings = ModelSettings(2, width, 1, 2 * width, "none", "none", key_width=1, value_width=3)
         network = Initialiser(settings, np.random.default_rng(0)).network(3, 1, 0, "none")
-        interface = {"kind": "recogniser", "symbols": ["a", "b"], "open": False, "promises": [], "program": None}
+        codec = PositionCodec(["a", "b"])
         network.readout.bias[:] = -np.median(
-            abacist.load(Model(network, Rounded(5, 2), interface)).engine.outputs(
+            abacist.load(Model(network, Rounded(5, 2), codec)).engine.outputs(
                 np.random.default_rng(0).integers(1, 3, (9, 9))
             )
         )
         began = time.perf_counter()
-        program = abacist.decompile(Model(network, Rounded(5, 2), interface), check=False).program
+        program = abacist.decompile(Model(network, Rounded(5, 2), codec), check=False).program
         times, text = [time.perf_counter() - began], str(program)
         times += [
             best(job, 0.5)

@@ -6,11 +6,11 @@ import numpy as np
 
 import abacist
 from abacist.model.model import Model
+from abacist.sources.models.codecs import PositionCodec
 
 
 def recogniser(network, arithmetic, symbols="ab", is_open=False):
-    interface = {"kind": "recogniser", "symbols": list(symbols), "open": is_open, "promises": [], "program": None}
-    return abacist.load(Model(network, arithmetic, interface))
+    return abacist.load(Model(network, arithmetic, PositionCodec(list(symbols), is_open)))
 
 
 def same_values(a, b, words):
@@ -19,4 +19,4 @@ def same_values(a, b, words):
 
 def without_names(model):
     """The model with no names for its directions, and no record of its program."""
-    return replace(model, directions=(), interface={**model.interface, "program": None})
+    return replace(model, directions=(), codec=replace(model.codec, program=None))

@@ -22,6 +22,7 @@ ORDER = [
     "logic",
     "settings",
     "tables",
+    "comparison",
     "results",
     "words",
     "files",

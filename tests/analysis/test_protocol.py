@@ -11,14 +11,14 @@ import abacist
 from abacist import AbacistError
 from abacist.model.model import Floating, Iterated, Model, Rounded
 from abacist.model.network import Thinking, Tokens
-from abacist.sources.layout import Layout
+from abacist.sources.models.codecs import PromptCodec
 
 
 def random_thinker(rng, arithmetic):
     network = random_network(rng, lambda shape: rng.integers(-6, 7, shape) / 4)
     network = replace(network, blocks=network.blocks[:1], thinking=Thinking(Tokens(), 3))
-    layout = Layout(["0", "1"], [[2, 3], [0, 3], [1, 2], [3, 0], [2, 3]], [False, True], [[0], [1]])
-    return abacist.load(Model(network, arithmetic, layout.interface))
+    layout = PromptCodec(["0", "1"], [[2, 3], [0, 3], [1, 2], [3, 0], [2, 3]], [False, True], [[0], [1]])
+    return abacist.load(Model(network, arithmetic, layout))
 
 
 @pytest.mark.parametrize("arithmetic", [Iterated(0, 2), Iterated(0, 3), Rounded(7, 2), Floating("float64")], ids=str)

@@ -30,7 +30,7 @@ def test_the_transform_matches_the_definition(length, block, monkeypatch):
 @pytest.mark.parametrize("seed", range(40))
 def test_the_prefix_tree_gives_each_words_result(seed, monkeypatch):
     source = abacist.load(random_program(random.Random(seed), compilable=False))
-    if not source.is_count:
+    if not source.program.is_count:
         monkeypatch.setattr("abacist.logic.evaluator.math.log", lambda *args: seed % 8)
         table = spectrum.Cube(source, 6, Alphabet(("a", "b"))).table(print)
         assert table.tolist() == source.results([word[::-1] for word in product("ab", repeat=6)]).tolist()

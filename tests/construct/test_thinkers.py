@@ -10,6 +10,7 @@ from safetensors.numpy import load_file, save_file
 import abacist
 from abacist.construct.parity_thinkers import latent_hidden, latent_parity
 from abacist.construct.pointer_thinkers import binary_pointers
+from abacist.model.thinking import read_and_think
 from abacist.tasks import Pointers
 
 
@@ -92,9 +93,12 @@ def test_a_token_cannot_hold_the_pointers_of_several_heads():
 )
 def test_the_cached_loop_matches_the_papers_algorithms(name, options):
     model = abacist.compile(name, check=False, **options)
-    prompt = model.layout.tokens(np.random.default_rng(1).integers(2, size=(1, model.layout.length)))
+    prompt = model.codec.tokens(np.random.default_rng(1).integers(2, size=(1, model.codec.length)))
     expected = Numbers(0, model.model.arithmetic.s).think(model.model.network, prompt[0].tolist())[-1]
-    assert model.engine.ops.numbers(model.ponder(prompt)[1]).ravel().tolist() == expected
+    assert (
+        model.engine.ops.numbers(read_and_think(model.engine.ops, model.model.network, prompt)[1]).ravel().tolist()
+        == expected
+    )
 
 
 @pytest.mark.parametrize("name", ["parity:8", "pointers:2x2"])

@@ -13,6 +13,7 @@ from abacist import AbacistError
 from abacist.model import folder
 from abacist.model.model import Model, Rounded
 from abacist.model.network import named_tensors
+from abacist.sources.models.codecs import read_codec
 
 
 @pytest.fixture
@@ -35,11 +36,11 @@ def edit_weights(path, change):
 
 def test_any_model_survives_saving(tmp_path):
     rng = np.random.default_rng(0)
-    model = Model(random_network(rng, lambda shape: rng.normal(size=shape[::-1]).T), Rounded(9, 3), {"k": [1]})
+    model = Model(random_network(rng, lambda shape: rng.normal(size=shape[::-1]).T), Rounded(9, 3))
     folder.save(model, tmp_path)
-    again = folder.load(tmp_path)
+    again = folder.load(tmp_path, read_codec)
     np.testing.assert_equal(named_tensors(again.network), named_tensors(model.network))
-    assert (again.arithmetic, again.interface) == (model.arithmetic, model.interface)
+    assert (again.arithmetic, again.codec) == (model.arithmetic, model.codec)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["config.json", "model.safetensors"]
 
 
@@ -60,7 +61,7 @@ def test_edited_weights_run_as_they_are(saved):
         (lambda p: edit_config(p, lambda c: c.pop("arithmetic")), "arithmetic: Field required"),
         (lambda p: edit_config(p, lambda c: c["arithmetic"].update(bits=0)), "2 to 53 bits"),
         (lambda p: edit_config(p, lambda c: c["network"]["blocks"][0].update(gate=1)), "blocks.0.gate"),
-        (lambda p: edit_config(p, lambda c: c["interface"].update(symbols=["a"])), "each token"),
+        (lambda p: edit_config(p, lambda c: c["codec"].update(symbols=["a"])), "each token"),
         (lambda p: edit_weights(p, lambda t: t.pop("readout.bias")), "lacks the tensor readout.bias"),
         (lambda p: edit_weights(p, lambda t: t.update(embedding=t["embedding"][:, :2].copy())), "shape"),
         (lambda p: edit_weights(p, lambda t: t["embedding"].fill(np.nan)), "finite"),

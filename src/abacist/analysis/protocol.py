@@ -18,7 +18,8 @@ from abacist.errors import AbacistError
 from abacist.model.forward import Cache, Reader
 from abacist.model.model import Iterated, Rounded
 from abacist.model.network import Attention, Head
-from abacist.sources import Solver, Source
+from abacist.sources import Source
+from abacist.sources.abilities import Thinks
 from abacist.words import Array, Word, Words
 
 MAX_TRIALS = 50_000
@@ -66,7 +67,7 @@ class Guessing:
 class _Party:
     """Holds the keys and values of some positions, and answers queries about them."""
 
-    def __init__(self, model: Solver, tokens: Sequence[int], start: int) -> None:
+    def __init__(self, model: Thinks, tokens: Sequence[int], start: int) -> None:
         self.model, self.sent = model, 0
         self.ops: Any = model.engine.ops
         _, self.keys, self.values = self.project(tokens, start)
@@ -136,16 +137,16 @@ class _Party:
 class _Charlie:
     """The model's own backend, but for attention."""
 
-    def __init__(self, model: Solver, prompt: list[int]) -> None:
+    def __init__(self, model: Thinks, prompt: list[int]) -> None:
         self.model, self.sent, self.position = model, 0, len(prompt) - 1
         self.ops: Any = model.engine.ops
-        middle = min(self.position, int(model.layout.places[model.layout.length // 2]))
+        middle = min(self.position, int(model.codec.places[model.codec.length // 2]))
         self.parties = [
             _Party(model, prompt[:middle], 0),
             _Party(model, prompt[middle:-1], middle),
             _Party(model, [], 0),
         ]
-        last = model.layout.prompt[-1]
+        last = model.codec.prompt[-1]
         self.parties[1].sent += _bits(len(last)) if isinstance(last, list) else 0  # Bob hands over his last symbol
         self.token_bits = _bits(model.model.network.readout.bias.size)
 
@@ -155,7 +156,7 @@ class _Charlie:
     def choose(self, token: int) -> Array:
         """One round: read a token, and rank the next."""
         network = self.model.model.network
-        self.sent += 2 * (self.token_bits if self.parties[2].keys.size else _bits(len(self.model.layout.symbols)))
+        self.sent += 2 * (self.token_bits if self.parties[2].keys.size else _bits(len(self.model.codec.symbols)))
         for party in self.parties:
             party.hear(token, self.position, keep=party is self.parties[2])
         backend: Any = self
@@ -190,9 +191,9 @@ class _Charlie:
 
 def converse(source: Source, word: Word) -> Conversation:
     model = _checked(source)
-    rows = model.rows(model.encode([word]))
-    prompt = model.layout.tokens(rows)[0].tolist()
-    charlie, tokens, spellings = _Charlie(model, prompt), prompt[-1:], model.layout.spellings[:, 0]
+    rows = model.rows(source.encode([word]))
+    prompt = model.codec.tokens(rows)[0].tolist()
+    charlie, tokens, spellings = _Charlie(model, prompt), prompt[-1:], model.codec.spellings[:, 0]
     for _ in range(model.steps or 0):
         tokens.append(int(charlie.choose(tokens[-1]).argmax()))
     answer = int(charlie.choose(tokens[-1])[spellings].argmax())
@@ -200,14 +201,14 @@ def converse(source: Source, word: Word) -> Conversation:
     bits = {"Alice": charlie.parties[0].sent, "Bob": charlie.parties[1].sent, "Charlie": charlie.sent}
     passes, written = 1 + isinstance(model.model.arithmetic, Iterated), [*tokens[1:], int(spellings[answer])]
     return Conversation(
-        model.layout.results[answer], written, matches, len(written), passes, bits, len(written) * charlie.token_bits
+        model.codec.results[answer], written, matches, len(written), passes, bits, len(written) * charlie.token_bits
     )
 
 
 def guess(source: Source) -> Guessing:
     """Alice and Bob share a random transcript, so their messages need no Charlie. Bob checks it, or tosses a coin."""
     model = _checked(source)
-    layout, outputs, steps = model.layout, model.model.network.readout.bias.size, model.steps or 0
+    layout, outputs, steps = model.codec, model.model.network.readout.bias.size, model.steps or 0
     if len(layout.results) != 2 or layout.length * math.log(len(layout.symbols)) + steps * math.log(outputs) > math.log(
         MAX_TRIALS / 2
     ):
@@ -228,7 +229,7 @@ def guess(source: Source) -> Guessing:
     )
 
 
-def _checked(source: Source) -> Solver:
+def _checked(source: Source) -> Thinks:
     model = token_thinker(source)
     network, arithmetic = model.model.network, model.model.arithmetic
     if isinstance(arithmetic, Iterated) and arithmetic.e:
@@ -237,7 +238,7 @@ def _checked(source: Source) -> Solver:
     if (
         len(network.blocks) != 1
         or not plain
-        or len(model.layout.answers[0]) > 1
+        or len(model.codec.answers[0]) > 1
         or (network.thinking and network.thinking.isolated)
     ):
         raise AbacistError(

@@ -11,7 +11,9 @@ import numpy as np
 
 from abacist.errors import AbacistError
 from abacist.logic.evaluator import Evaluator
-from abacist.sources import ProgramSource, Source
+from abacist.results import Kind
+from abacist.sources import Source
+from abacist.sources.abilities import IsProgram
 from abacist.words import Alphabet, Array, Words
 
 MAX_EXACT, MAX_LENGTH = 26, 1_024
@@ -71,10 +73,14 @@ class Cube:
         if not domain.min_length <= self.length <= (domain.max_length or MAX_LENGTH):
             raise AbacistError(source.wrong_length(self.length))
         self.symbols = symbols.symbols if symbols else own.symbols if len(own.symbols) > 1 else own.tokens[1:]
-        if source.is_count or len(self.symbols) != 2:
+        if source.kind is not Kind.TRUTH or len(self.symbols) != 2:
             raise AbacistError(
                 f"a spectrum needs true or false on two symbols. {source.name} "
-                + ("gives a count." if source.is_count else f"reads {own}: choose two with --alphabet.")
+                + (
+                    f"gives {source.kind.value}."
+                    if source.kind is not Kind.TRUTH
+                    else f"reads {own}: choose two with --alphabet."
+                )
             )
         self.ids = own.encode([self.symbols])[0]
 
@@ -90,7 +96,7 @@ class Cube:
 
     def table(self, tell: Callable[[int], None]) -> Array:
         source, size = self.source, 2**self.length
-        if isinstance(source, ProgramSource) and source.causal:
+        if isinstance(source, IsProgram) and not source.program.looks_ahead:
             return Evaluator([source.program.result], source.program.alphabet).all_words(self.ids, self.length)
         table = np.empty(size, bool)
         for start in range(0, size, _BLOCK):

@@ -7,7 +7,8 @@ import numpy as np
 from abacist.analysis.spectrum import Cube, summarise, transform
 from abacist.errors import AbacistError
 from abacist.model.network import Tokens
-from abacist.sources import Solver, Source
+from abacist.sources import Source
+from abacist.sources.abilities import Thinks
 from abacist.words import Array
 
 MAX_LENGTH, MAX_CELLS = 20, 1 << 30
@@ -41,9 +42,9 @@ class Split:
         )
 
 
-def token_thinker(source: Source) -> Solver:
-    thinking = source.model.network.thinking if isinstance(source, Solver) else None
-    if not (isinstance(source, Solver) and thinking and isinstance(thinking.channel, Tokens)):
+def token_thinker(source: Source) -> Thinks:
+    thinking = source.model.network.thinking if isinstance(source, Thinks) else None
+    if not (isinstance(source, Thinks) and thinking and isinstance(thinking.channel, Tokens)):
         raise AbacistError(
             f"{source.name} is no model that thinks in tokens. `compile parity:8 --thinking token` makes one."
         )
@@ -56,7 +57,7 @@ def split_by_transcript(cube: Cube) -> Split:
         raise AbacistError(f"the split by transcript is limited to length {MAX_LENGTH}.")
     written = model.transcripts(cube.ids.take(cube.points(0, size)) - 1)
     _, owners = np.unique(written, axis=0, return_inverse=True)
-    accepting = np.unique(owners.ravel()[np.array(model.layout.results)[written[:, -1]]])
+    accepting = np.unique(owners.ravel()[np.array(model.codec.results)[written[:, -1]]])
     if len(accepting) * size > MAX_CELLS:
         raise AbacistError(f"{len(accepting):,} transcripts times {size:,} words is past the limit of {MAX_CELLS:,}.")
     whole, total, tails = transform(cube.table(lambda words: None)), np.zeros(size), np.zeros(cube.length)

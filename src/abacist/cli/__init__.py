@@ -1,55 +1,78 @@
-"""The `abacist` command. Each command parses, calls the library and prints."""
+"""The `abacist` command. Each command parses, calls the library and prints. Only this package knows the flags."""
 
 import os
 import sys
+import traceback
 
 import click
 
 import abacist
 from abacist import files
-from abacist.cli import analyse, commands, run, train, translate
-from abacist.cli import reports as pages
+from abacist.cli import analyse, compile, decide, info, reports, run, train, translate, verify
 from abacist.errors import AbacistError, option_spelling
 
-_MODULES = run, commands, translate, analyse, train, pages
+FAILED = 2
+"""The exit status of every failure. 1 means a difference, and nothing else."""
 
 
 @click.group(
-    commands=[value for module in _MODULES for value in vars(module).values() if isinstance(value, click.Command)],
+    commands=[
+        run.run,
+        info.info,
+        compile.compile,
+        verify.verify,
+        decide.decide,
+        translate.decompile,
+        translate.circuit,
+        analyse.spectrum,
+        analyse.protocol,
+        train.train,
+        reports.report,
+        reports.steps,
+        reports.study,
+        reports.demo,
+    ],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(abacist.__version__, message="abacist %(version)s")
 def app() -> None:
     """A workbench for what transformers can compute.
 
-    A SOURCE is a built-in name or a problem such as life:6 (see `abacist info`); the file of a program, a Turing
-    machine or a circuit; cr:TEXT, re:PATTERN or tm:TEXT; or a model folder.
+    A SOURCE is a built-in name or a problem such as life:6 (see `abacist info`); the file of a program, an automaton,
+    a Turing machine or a circuit; cr:TEXT, re:PATTERN or tm:TEXT; or a model folder.
     """
 
 
 def main() -> None:
-    """Exit with 0 when done, 1 for a difference, 2 for bad input or a limit passed, and 128 + N for signal N."""
-    sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")  # type: ignore[union-attr]
+    """Exit with 0 when done, 1 for a difference, 2 for any failure, and 128 + N for signal N."""
     try:
         try:
-            _invoke(sys.argv[1:])
+            sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")  # type: ignore[union-attr]
+            status = _invoke(sys.argv[1:])
         finally:
             _flush()
     except click.ClickException as error:
         error.show()
-        sys.exit(2)
+        status = FAILED
     except KeyboardInterrupt:
         print("\ninterrupted. No file is half written, and training resumes when it is run again.", file=sys.stderr)
-        sys.exit(130)
+        status = 130
     except BrokenPipeError:  # the reader has had enough, which other filters take quietly too
-        sys.exit(141)
+        status = 141
     except (AbacistError, OSError, MemoryError) as error:
         print(f"error: {_cause(error)}", file=sys.stderr)
-        sys.exit(2)
+        status = FAILED
+    except (Exception, SystemExit):  # Python itself would exit with 1
+        traceback.print_exc()
+        print(
+            "error: the command failed unexpectedly. Unless the cause is in your own code, report it.", file=sys.stderr
+        )
+        status = FAILED
+    sys.exit(status)
 
 
-def _invoke(arguments: list[str]) -> None:
-    """Not through click's own main, which exits with 1 on Ctrl-C or a closed pipe: here that means a difference."""
+def _invoke(arguments: list[str]) -> int:
+    """Not through click's own main, which exits with 1 on Ctrl-C or a closed pipe."""
     for argument in arguments:
         files.decode(os.fsencode(argument), "an argument")
     spelling = option_spelling.set(_as_flag)
@@ -57,10 +80,10 @@ def _invoke(arguments: list[str]) -> None:
         with app.make_context("abacist", arguments) as context:
             app.invoke(context)
     except click.exceptions.Exit as stop:
-        sys.exit(stop.exit_code)
+        return stop.exit_code
     finally:
         option_spelling.reset(spelling)
-    sys.exit(0)
+    return 0
 
 
 def _as_flag(name: str, value: object) -> str:
@@ -77,6 +100,8 @@ def _flush() -> None:
 
 
 def _cause(error: Exception) -> str:
+    if isinstance(error, MemoryError):
+        return "out of memory. Try a smaller input."
     if isinstance(error, OSError):
         return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}."
-    return "out of memory. Try a smaller input." if isinstance(error, MemoryError) else str(error)
+    return str(error)

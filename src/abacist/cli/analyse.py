@@ -1,15 +1,13 @@
-"""`spectrum`, `protocol` and `steps`."""
+"""`spectrum` and `protocol`."""
 
 import json
-import sys
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any
 
 import click
 
 import abacist
-from abacist.cli.options import alphabet_option, folder_option, json_option
+from abacist.cli.options import DIFFERENT, alphabet_option, json_option
 from abacist.errors import AbacistError
 
 
@@ -28,7 +26,7 @@ def spectrum(source: str, by_transcript: bool, as_json: bool, **options: Any) ->
     if as_json:
         print(json.dumps(asdict(found) | ({"split": asdict(split)} if split else {})))
     else:
-        print(found, *[split] * by_transcript, sep="\n\n")
+        print(f"{found}\n\n{split}" if split else found)
 
 
 @click.command()
@@ -41,16 +39,11 @@ def protocol(model: str, words: tuple[str, ...], guess: bool, as_json: bool) -> 
     if not (words or guess):
         raise AbacistError("give some words, or --guess.")
     loaded = abacist.load(model)
-    talks = [abacist.protocol(loaded, word) for word in words]
-    outcomes: list[Any] = [*talks, *([abacist.guess_transcript(loaded)] if guess else [])]
+    conversations = [abacist.protocol(loaded, word) for word in words]
+    outcomes: list[Any] = list(conversations)
+    if guess:
+        outcomes.append(abacist.guess_transcript(loaded))
     for outcome in outcomes:
         print(json.dumps(asdict(outcome), default=str) if as_json else outcome)
-    sys.exit(0 if all(talk.matches for talk in talks) else 1)
-
-
-@click.command()
-@click.argument("problem", type=click.Choice(["parity", "pointers"]))
-@folder_option
-def steps(problem: str, output: Path) -> None:
-    """Write DIR/report.html: the steps of token and latent thought against size."""
-    print(abacist.steps_report(problem, output))
+    if not all(conversation.matches for conversation in conversations):
+        raise click.exceptions.Exit(DIFFERENT)

@@ -1,4 +1,4 @@
-"""`study` and `demo`."""
+"""The commands that write a page: `report`, `steps`, `study` and `demo`."""
 
 from functools import partial
 from pathlib import Path
@@ -8,6 +8,21 @@ import click
 
 import abacist
 from abacist.cli.options import alphabet_option, folder_option
+
+
+@click.command()
+@click.argument("folder", type=Path, metavar="DIR")
+def report(folder: Path) -> None:
+    """Write DIR/report.html, with its figures as PDF and SVG, from the sweeps in DIR and its subfolders."""
+    print(abacist.write_report(folder))
+
+
+@click.command()
+@click.argument("problem", type=click.Choice(["parity", "pointers"]))
+@folder_option
+def steps(problem: str, output: Path) -> None:
+    """Write DIR/report.html: the steps of token and latent thought against size."""
+    print(abacist.steps_report(problem, output))
 
 
 @click.command()
@@ -26,4 +41,5 @@ def study(source: str, **options: Any) -> None:
 @folder_option
 def demo(output: Path) -> None:
     """Write DIR/report.html, with the results of both papers computed in a few minutes."""
-    print(f"\nThe page: {abacist.demo(output, partial(print, flush=True))}")
+    page = abacist.demo(output, partial(print, flush=True))
+    print(f"\nThe page: {page}")

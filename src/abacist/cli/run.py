@@ -1,35 +1,58 @@
 """`run`: words in, one line out for each."""
 
-import json
 import sys
-from collections.abc import Callable, Iterable
-from itertools import pairwise
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import click
 import numpy as np
 
 import abacist
 from abacist import files
-from abacist.cli.options import alphabet_option, json_option
+from abacist.cli import result_lines
+from abacist.cli.options import alphabet_option, json_option, verdict_options
 from abacist.errors import AbacistError, plural, shorten
-from abacist.report.progress import counting
 from abacist.sources import Source
-from abacist.sources.machine_source import MAX_STEPS, Stepper
-from abacist.words import Alphabet, Array, WordError, Words
+from abacist.sources.abilities import RunsMachine, Thinks
+from abacist.sources.machine_runs import MAX_STEPS
+from abacist.sources.word_files import WordFile, read_word_file
+from abacist.words import WordError, Words
+
+
+@dataclass(frozen=True)
+class _Input:
+    """The words of the command line, followed by those of a file."""
+
+    typed: list[str]
+    file: WordFile
+    origin: str = ""
+
+    @property
+    def words(self) -> list[str]:
+        return self.typed + self.file.words
+
+    def locate(self, index: int) -> str:
+        if index < len(self.typed):
+            return f"word {index + 1}"
+        return f"{self.origin}:{self.file.lines[index - len(self.typed)]}"
 
 
 @click.command()
 @click.argument("source")
 @click.argument("words", nargs=-1, metavar="[WORD]...")
 @click.option(
-    "--input", "input_file", metavar="FILE", help="Words, one to a line, or a Life pattern. - is standard input."
+    "--input",
+    "input_file",
+    metavar="FILE",
+    help="Words: one to a line, a table with the column word, or a Life pattern. - is standard input.",
 )
 @click.option("--prefixes", is_flag=True, help="Print the value at each position.")
-@click.option("--trace", metavar="FILE", help="Write every named value: .html for a page, - to print.")
+@click.option("--trace", metavar="FILE", help="Write every named value: .html for a page, .csv, or - to print.")
 @click.option("--max-steps", type=int, help=f"Where a machine is cut off. By default {MAX_STEPS:,}.")
 @click.option("--diagram", type=Path, metavar="FILE", help="Draw a machine's run, as .png, .svg or .pdf.")
 @alphabet_option
+@verdict_options
 @json_option
 def run(
     source: str,
@@ -39,8 +62,8 @@ def run(
     trace: str | None,
     max_steps: int | None,
     diagram: Path | None,
-    alphabet: str | None,
     as_json: bool,
+    **reading: Any,
 ) -> None:
     """Print the result for each word, a tab, and the word.
 
@@ -48,134 +71,87 @@ def run(
     """
     if as_json and trace == "-":
         raise AbacistError("--json and --trace - would both print. Give the trace a file.")
-    loaded = abacist.load(source, alphabet)
-    if isinstance(loaded, Stepper):
-        loaded.max_steps = MAX_STEPS if max_steps is None else max_steps
-        if not words and input_file is None:
-            words = (("" if loaded.domain.alphabet.by_character else " ").join(loaded.legend.tape),)
-    lines, locate = _gather(loaded, list(words), input_file)
+    loaded = abacist.load(source, **reading)
+    if max_steps is not None:
+        _limit_steps(loaded, max_steps)
+    given = _gather(loaded, list(words), input_file)
+    lines = given.words
     try:
         batch = loaded.encode(lines)
     except WordError as error:
-        raise AbacistError(f"{locate(error.index)}: {error}") from None
+        raise AbacistError(f"{given.locate(error.index)}: {error}") from None
+
     if diagram:
         _draw(loaded, lines, diagram)
-    if isinstance(loaded, Stepper) and not prefixes:
-        output = _machine_lines(loaded, _tidy(lines), as_json)
+    if isinstance(loaded, RunsMachine) and not prefixes:
+        output = result_lines.of_machine(loaded, lines, as_json)
     else:
-        values = loaded.values(batch) if prefixes else None
-        results = loaded.final_values(batch) if values is None else values[batch.ends]
-        if as_json:
-            output = _json_lines(_tidy(lines), batch, results, values, loaded.steps)
-        else:
-            output = map("\t".join, zip(_texts(batch, results, values), _tidy(lines), strict=True))
+        output = result_lines.of_batch(loaded, lines, batch, prefixes, as_json)
     traced = abacist.trace(loaded, lines) if trace else None
     if traced and trace and trace != "-":
         traced.save(trace)
-    _note_broken_promises(loaded, batch, locate)
-    _note_unsplit_words(loaded.domain.alphabet, batch, lines, locate)
-    _print(output)
+    _note_broken_promises(loaded, batch, given)
+    _note_unsplit_words(loaded, batch, given)
+    if text := "\n".join(output):
+        print(text)
     if trace == "-":
         print(f"\n{traced}")
 
 
-def _machine_lines(machine: Stepper, lines: list[str], as_json: bool) -> Iterable[str]:
-    """Without --json, the rest of the outcome goes to standard error, so that each line keeps its one tab."""
-    for line in lines:
-        with counting("steps", machine.max_steps) as tell:
-            outcome = machine.run(line, tell=tell)
-        if not as_json and len(lines) == 1:
-            ending = "halted" if outcome.halted else "cut off by --max-steps"
-            where = f"after {plural(outcome.steps, 'step')} in state {outcome.state}"
-            print(f"{ending} {where}; the tape is {shorten(outcome.tape, 200) or 'blank'}", file=sys.stderr)
-        yield json.dumps({**vars(outcome), "word": line}) if as_json else f"{str(outcome.result).lower()}\t{line}"
+def _limit_steps(source: Source, max_steps: int) -> None:
+    if isinstance(source, RunsMachine):
+        source.max_steps = max_steps
+        return
+    steps = source.steps if isinstance(source, Thinks) else None
+    reason = f"always thinks for {plural(steps, 'step')}" if steps else "takes no steps"
+    raise AbacistError(f"--max-steps is for Turing machines and their models, and {source.name} {reason}.")
+
+
+def _gather(source: Source, typed: list[str], input_file: str | None) -> _Input:
+    if input_file is not None:
+        origin, text = files.read_input(input_file)
+        return _Input(typed, read_word_file(source, text, origin), origin)
+    if not typed and isinstance(source, RunsMachine):
+        typed = [source.domain.alphabet.spell(source.legend.tape)]
+    if not typed:
+        raise AbacistError('no words were given. Add some ("" is the empty word), or use --input FILE.')
+    return _Input(typed, WordFile([], []))
 
 
 def _draw(source: Source, lines: list[str], path: Path) -> None:
     from abacist.report.spacetime import diagram
 
-    if not (isinstance(source, Stepper) and len(lines) == 1 and path.suffix.lower() in (".png", ".svg", ".pdf")):
+    suffix = path.suffix.lower().removeprefix(".")
+    if not (isinstance(source, RunsMachine) and len(lines) == 1 and suffix in ("png", "svg", "pdf")):
         raise AbacistError("--diagram needs a machine or its model, one word, and a name in .png, .svg or .pdf.")
     files.check_replaceable(path)
-    suffix = path.suffix.lower()[1:]
     files.write_sealed(path, diagram(source, lines[0], suffix).formats[suffix])
 
 
-def _gather(source: Source, words: list[str], input_file: str | None) -> tuple[list[str], Callable[[int], str]]:
-    """All the words, and a function that says where one of them came from."""
-    if input_file is None:
-        if not words:
-            raise AbacistError('no words were given. Add some ("" is the empty word), or use --input FILE.')
-        return words, lambda index: f"word {index + 1}"
-    origin, text = files.read_input(input_file)
-    lines, numbers = source.read(text, origin)
-    return (words + lines, lambda i: f"word {i + 1}" if i < len(words) else f"{origin}:{numbers[i - len(words)]}")
-
-
-def _note_broken_promises(source: Source, batch: Words, locate: Callable[[int], str]) -> None:
-    if source.domain.promises and len(broken := np.flatnonzero(~source.domain.keeps_promises(batch)[batch.ends])):
+def _note_broken_promises(source: Source, batch: Words, given: _Input) -> None:
+    if not source.domain.promises:
+        return
+    broken = np.flatnonzero(~source.domain.keeps_promises(batch)[batch.ends])
+    if len(broken):
         print(
             f"note: {source.name} speaks only of {source.domain}. Its result stands for nothing on "
-            f"{plural(len(broken), 'word')} here, starting with {locate(int(broken[0]))}.",
+            f"{plural(len(broken), 'word')} here, starting with {given.locate(int(broken[0]))}.",
             file=sys.stderr,
         )
 
 
-def _note_unsplit_words(alphabet: Alphabet, batch: Words, lines: list[str], locate: Callable[[int], str]) -> None:
+def _note_unsplit_words(source: Source, batch: Words, given: _Input) -> None:
     """With an open alphabet, letters that were not split into symbols pass as one unknown token."""
+    alphabet, lines = source.domain.alphabet, given.words
     for position in np.flatnonzero(batch.ids == alphabet.other)[:100].tolist():
         index = batch.owner(position)
-        token = alphabet.split(lines[index][:1000])[position - batch.starts[index] - 1 :][:1]
-        if token and set(token[0]) <= alphabet.ids.keys():
+        place = position - batch.starts[index] - 1
+        tokens = alphabet.split(lines[index][:1000])
+        if place < len(tokens) and set(tokens[place]) <= alphabet.ids.keys():
             rule = "it has spaces" if alphabet.by_character else "some symbols are longer than a character"
             print(
-                f"note: {locate(index)} is split only on spaces, since {rule}. So {shorten(token[0])!r} is one token, "
-                "which the source does not mention.",
+                f"note: {given.locate(index)} is split only on spaces, since {rule}. So {shorten(tokens[place])!r} is "
+                "one token, which the source does not mention.",
                 file=sys.stderr,
             )
             return
-
-
-def _tidy(lines: list[str]) -> list[str]:
-    """Words with single spaces between their symbols, so that each output line has one tab."""
-    text = "\n".join(["", *lines, ""])
-    if text.isascii() and text.count("\n") == len(lines) + 1:
-        codes = np.frombuffer(text.encode(), np.uint8)
-        spaces, blanks = codes == ord(" "), codes <= ord(" ")
-        stray = (spaces[1:] & blanks[:-1]).any() or (blanks[1:] & spaces[:-1]).any()
-        if not stray and np.count_nonzero(codes < ord(" ")) == len(lines) + 1:
-            return lines
-    return [" ".join(line.split()) for line in lines]
-
-
-def _texts(batch: Words, results: Array, values: Array | None) -> Iterable[str]:
-    if values is None:
-        return map(("false", "true").__getitem__ if results.dtype == bool else str, results.tolist())
-    if values.dtype != bool:
-        return (",".join(map(str, row)) for row in _rows(batch, values))
-    digits = values.view(np.uint8) + ord("0")
-    digits[batch.starts[:-1]] = ord("\n")
-    return digits.tobytes().decode().split("\n")[1:]
-
-
-def _json_lines(
-    lines: list[str], batch: Words, results: Array, values: Array | None, steps: int | None
-) -> Iterable[str]:
-    thought = "" if steps is None else f', "steps": {steps}'
-    heads = (
-        f'{{"result": {result}{thought}, "word": {json.dumps(line)}'
-        for result, line in zip(_texts(batch, results, None), lines, strict=True)
-    )
-    if values is None:
-        return (head + "}" for head in heads)
-    rows = _rows(batch, values.view(np.uint8) if values.dtype == bool else values)
-    return (f'{head}, "prefixes": {row}}}' for head, row in zip(heads, rows, strict=True))
-
-
-def _rows(batch: Words, values: Array) -> Iterable[list[int]]:
-    return (values[start + 1 : stop].tolist() for start, stop in pairwise(batch.starts.tolist()))
-
-
-def _print(lines: Iterable[str]) -> None:
-    if text := "\n".join(lines):
-        print(text)

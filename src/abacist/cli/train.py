@@ -1,4 +1,4 @@
-"""`train` and `report`."""
+"""`train`: one run or a grid."""
 
 import json
 from pathlib import Path
@@ -35,16 +35,11 @@ def train(
     """
     from abacist.settings import assignment
 
-    options = dict(map(assignment, slurm_option)) if slurm or slurm_option else None
-    flagged, following = (dict(map(assignment, texts)) for texts in (sets, more))
-    for key in flagged.keys() & following.keys():  # click does not keep the order between the two
-        raise AbacistError(f"{key} is set twice. Give it once.")
-    trained = abacist.train(config, output, flagged | following, jobs=jobs, slurm=options)
+    overrides: dict[str, object] = {}
+    for key, value in map(assignment, sets + more):
+        if key in overrides:
+            raise AbacistError(f"{key} is set twice. Give it once, with a list for several values.")
+        overrides[key] = value
+    slurm_options = dict(map(assignment, slurm_option)) if slurm or slurm_option else None
+    trained = abacist.train(config, output, overrides, jobs=jobs, slurm=slurm_options)
     print("\n".join(map(json.dumps, trained.rows)) if as_json else trained)
-
-
-@click.command()
-@click.argument("folder", type=Path, metavar="DIR")
-def report(folder: Path) -> None:
-    """Write DIR/report.html, with its figures as PDF and SVG, from the sweeps in DIR and its subfolders."""
-    print(abacist.write_report(folder))

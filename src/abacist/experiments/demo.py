@@ -5,10 +5,10 @@ from collections.abc import Callable
 from os import PathLike
 from pathlib import Path
 
-from abacist.api.compiling import CompiledMachine, compile
-from abacist.api.inspecting import verify
+from abacist.api.compiling import compile
 from abacist.api.training import train
 from abacist.api.translating import decompile
+from abacist.api.verifying import verify
 from abacist.errors import shorten
 from abacist.experiments.depth import generalisation
 from abacist.experiments.depth import hierarchy as depth
@@ -20,6 +20,7 @@ from abacist.report.spacetime import diagram
 from abacist.report.summary import BIN, SweepResults, chosen
 from abacist.report.trace import trace
 from abacist.sources import load
+from abacist.sources.abilities import RunsMachine, guide_of
 from abacist.training.sweep.index import RUNS, Sweep
 from abacist.training.sweep.run_folder import MODEL
 
@@ -53,7 +54,7 @@ def _dyck(folder: Path) -> list[Section]:
         Section(
             "A program becomes a transformer",
             [text],
-            code=str(load("dyck1").guide),
+            code=str(guide_of(load("dyck1"))),
             tables=[trace(model, words[-1:]).parts[0].table],
         )
     ]
@@ -61,7 +62,7 @@ def _dyck(folder: Path) -> list[Section]:
 
 def _beaver(folder: Path) -> list[Section]:
     model = compile(BEAVER, folder / "beaver")
-    assert isinstance(model, CompiledMachine)
+    assert isinstance(model, RunsMachine)
     outcome = model.run()
     text = (
         f"Three layers run the four-state busy beaver, one token for each step. It halts after {outcome.steps} steps "

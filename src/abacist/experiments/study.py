@@ -11,10 +11,10 @@ from typing import Any
 from abacist import files
 from abacist.api.analysing import spectrum
 from abacist.api.compiling import compile
-from abacist.api.inspecting import verify
-from abacist.api.programs import program_of
+from abacist.api.deciding import save_certificate
 from abacist.api.training import train
-from abacist.api.translating import circuit, save_certificate, save_program
+from abacist.api.translating import circuit, save_program
+from abacist.api.verifying import verify
 from abacist.errors import AbacistError, plural, shorten
 from abacist.experiments.depth import generalisation
 from abacist.logic import Program
@@ -23,8 +23,8 @@ from abacist.report.sections import Section
 from abacist.report.spectrum_plot import spectrum_section
 from abacist.report.summary import BIN, SweepResults, bins, chosen, grouped, summarise
 from abacist.report.table import Table
-from abacist.sources import ProgramSource, Source, SourceLike, load
-from abacist.sources.regular_source import Regular
+from abacist.sources import Source, SourceLike, load
+from abacist.sources.abilities import HasAutomaton, HasModel, HasProgram, IsProgram, guide_of, reads_prefixes
 from abacist.training.objective import prepare
 from abacist.training.sweep.grid import read_grid
 from abacist.training.sweep.index import Sweep
@@ -72,6 +72,8 @@ class _Study:
     def __init__(self, source: SourceLike, folder: Path, thorough: bool, alphabet: str | None) -> None:
         self.given, self.folder, self.thorough, self.alphabet = source, folder, thorough, alphabet
         self.source: Source = load(source, alphabet)
+        if isinstance(self.source, HasAutomaton):
+            self.source = self.source.narrowed()
         self.lead = ["Abacist cannot say. The parts below give the reason, and what can be found out."]
 
     def claim(self) -> None:
@@ -79,9 +81,9 @@ class _Study:
         source, path = self.source, self.folder / pages.STUDY
         meaning: Any = (
             source.program
-            if isinstance(source, ProgramSource)
+            if isinstance(source, IsProgram)
             else {field.name: getattr(source.automaton, field.name) for field in fields(source.automaton)}
-            if isinstance(source, Regular)
+            if isinstance(source, HasAutomaton)
             else source.info()
         )
         data = f"{files.SEAL}\nThe study of {hashlib.sha256(str(meaning).encode()).hexdigest()}\n".encode()
@@ -91,17 +93,19 @@ class _Study:
 
     @cached_property
     def program(self) -> Program:
-        if isinstance(self.source, Regular) and not self.source.decision:
+        if isinstance(self.source, HasAutomaton) and not self.source.decide():
             raise AbacistError("the language has no program.")
-        return program_of(self.source)
+        if not isinstance(self.source, HasProgram):
+            raise AbacistError(f"{self.source.name} is not a program, a regex or a model.")
+        return self.source.exact_program()
 
     def verdict(self, title: str) -> Section:
-        if not isinstance(self.source, Regular):
+        if not isinstance(self.source, HasAutomaton):
             bound = f"Its program has depth {self.program.depth}. No method can find the least depth of every program."
             return Section(
                 title, [bound, *(f"It speaks only of {self.source.domain}." for _ in self.source.domain.promises[:1])]
             )
-        decision = self.source.decision
+        decision = self.source.decide()
         if not decision:
             self.lead = [
                 "No. Without position encoding, no transformer of fixed precision recognises this language at every "
@@ -126,13 +130,11 @@ class _Study:
 
     def model(self, title: str) -> Section:
         program = self.program
-        built = compile(
-            self.source if isinstance(self.source, ProgramSource | Regular) else program, self.folder / "model"
-        )
+        built = compile(self.source if not isinstance(self.source, HasModel) else program, self.folder / "model")
         facts, given = built.info(), ", given its positions" * program.uses_positions
         self.lead = [
-            f"Yes. A transformer with {plural(facts['layers'], 'layer')} and "
-            f"{plural(facts['parameters'], 'parameter')} recognises this language exactly, at every length{given}."
+            f"Yes. A transformer with {plural(built.model.layers, 'layer')} and "
+            f"{plural(built.model.parameters, 'parameter')} recognises this language exactly, at every length{given}."
         ]
         check = verify(built, self.source)
         text = (
@@ -181,9 +183,9 @@ class _Study:
         ]
 
     def settings(self) -> dict[str, Any]:
-        if not self.source.causal:
+        if not reads_prefixes(self.source):
             raise AbacistError("training here needs an answer for each prefix, from that prefix alone.")
-        predicted = guide.depth if (guide := self.source.guide) else 2
+        predicted = guide.depth if (guide := guide_of(self.source)) else 2
         if predicted > MAX_TRAINED_DEPTH:
             raise AbacistError(f"the program is deeper than {MAX_TRAINED_DEPTH}, which would take too long to train.")
         named = fspath(self.given) if isinstance(self.given, str | PathLike) else f"cr:{self.program}"

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Callable, Mapping
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -12,9 +13,9 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from safetensors import SafetensorError
 
 from abacist import files
-from abacist.errors import AbacistError, shorten
+from abacist.errors import AbacistError, option, shorten
 from abacist.model.migration import migrate
-from abacist.model.model import Arithmetic, Model
+from abacist.model.model import Arithmetic, Codec, Model
 from abacist.model.network import Network, map_tensors, named_tensors
 from abacist.words import Array
 
@@ -30,7 +31,7 @@ class _Config(BaseModel):
     arithmetic: Annotated[Arithmetic, Field(discriminator="kind")]
     max_length: int | None
     trained: bool
-    interface: dict[str, Any]
+    codec: dict[str, Any] | None
     directions: tuple[str, ...]
     network: Network[str]
     abacist_seal: str = ""
@@ -44,7 +45,7 @@ def save(model: Model, folder: Path, *, replace_trained: bool = False) -> None:
         "arithmetic": asdict(model.arithmetic),
         "max_length": model.max_length,
         "trained": model.trained,
-        "interface": dict(model.interface),
+        "codec": asdict(model.codec) if model.codec else None,
         "directions": model.directions,
         "network": asdict(map_tensors(model.network, lambda name, _: name)),
     }
@@ -59,7 +60,7 @@ def pack(tensors: dict[str, Array], metadata: dict[str, str]) -> bytes:
     return safetensors.numpy.save(contiguous, metadata)
 
 
-def load(folder: Path) -> Model:
+def load(folder: Path, read_codec: Callable[[Mapping[str, Any]], Codec]) -> Model:
     if not (folder / files.CONFIG).is_file():
         raise AbacistError(f"{folder} is not a model folder: it has no {files.CONFIG}.")
     text = files.read_text(folder / files.CONFIG)
@@ -68,7 +69,8 @@ def load(folder: Path) -> Model:
         config = _Config.model_validate_json(json.dumps(migrate(saved)))
         tensors = _read_tensors(folder / WEIGHTS, set(named_tensors(config.network).values()))
         network = map_tensors(config.network, lambda _, name: tensors[name])
-        return Model(network, config.arithmetic, config.interface, config.directions, config.max_length, config.trained)
+        codec = None if config.codec is None else read_codec(config.codec)
+        return Model(network, config.arithmetic, codec, config.directions, config.max_length, config.trained)
     except ValidationError as error:
         raise damaged(folder, f"{files.CONFIG}: {first_problem(error)}") from None
     except AbacistError as error:
@@ -95,7 +97,7 @@ def _check_format(folder: Path, text: str) -> dict[str, Any]:
     if "model_type" in config:
         raise AbacistError(
             f"{folder} is a Hugging Face checkpoint, which is for other tools and is not a source. "
-            "Compile without --format hf to get a model that Abacist runs."
+            f"Compile without {option('format', 'hf')} to get a model that Abacist runs."
         )
     version = config.get("format_version")
     if isinstance(version, int) and version > FORMAT_VERSION:
@@ -111,7 +113,8 @@ def _read_tensors(path: Path, names: set[str]) -> dict[str, Array]:
         raise AbacistError(f"{path.name} is missing")
     try:
         with safetensors.safe_open(path, "numpy") as file:
-            tensors, metadata = {name: file.get_tensor(name) for name in file.keys()}, file.metadata() or {}  # noqa: SIM118
+            tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+            metadata = file.metadata() or {}
     except (SafetensorError, TypeError, AttributeError) as error:  # the last two: a dtype that NumPy lacks
         raise AbacistError(f"{path.name} cannot be read ({error})") from None
     if odd := names ^ tensors.keys():

@@ -1,13 +1,13 @@
 """A model: weights, the arithmetic that they run in, and the data that says how to use them."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any, Literal
+from dataclasses import Field, dataclass
+from typing import Any, ClassVar, Literal, Protocol
 
 import numpy as np
 
 from abacist.errors import AbacistError, plural
-from abacist.model.network import Latent, Network, Periodic, Table, named_tensors
+from abacist.model.features import check_arithmetic
+from abacist.model.network import Network, named_tensors
 from abacist.model.shapes import check_shapes
 from abacist.words import Array
 
@@ -75,12 +75,35 @@ class Iterated:
 Arithmetic = Floating | Rounded | Iterated
 
 
+class Codec(Protocol):
+    """Data that says how a word becomes tokens, and outputs a result. `sources/models/codecs.py` has the kinds."""
+
+    __dataclass_fields__: ClassVar[dict[str, Field[Any]]]
+
+    def check(self, network: Network[Array]) -> None:
+        """Raise AbacistError if it does not fit the network."""
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Model:
+    """Transformer weights as data. `abacist.load` makes a source of one.
+
+    Args:
+        network: The weights, as NumPy arrays.
+        arithmetic: The numbers that they run in.
+        codec: How to use them on words.
+
+    >>> model = abacist.compile("dyck1").model
+    >>> model
+    <Model: 2 layers, width 9, rounded (2 bits, 0 after the point)>
+    >>> abacist.load(model).accepts("()")
+    True
+    """
+
     network: Network[Array]
     arithmetic: Arithmetic
-    interface: Mapping[str, Any] = field(default_factory=dict)
-    """How a word becomes tokens, and outputs a result. The engine never looks at it."""
+    codec: Codec | None = None
+    """The engine never looks at it."""
     directions: tuple[str, ...] = ()
     """A name for each coordinate of the residual stream, if they have names."""
     max_length: int | None = None
@@ -96,8 +119,9 @@ class Model:
             if isinstance(self.arithmetic, Iterated) and not self.arithmetic.holds(tensor[tensor != 0]).all():
                 place = np.argwhere(~self.arithmetic.holds(tensor))[0].tolist()
                 raise AbacistError(f"{name}{place} is {tensor[*place]}, which is not in {self.arithmetic}.")
-        if not isinstance(self.arithmetic, Floating) and (part := _needs_floats(self.network)):
-            raise AbacistError(f"{self.arithmetic} has no {part}.")
+        check_arithmetic(self.network, self.arithmetic)
+        if self.codec:
+            self.codec.check(self.network)
         if len(self.directions) not in (0, self.width):
             raise AbacistError(f"{len(self.directions)} directions are named, but the width is {self.width}.")
         if self.max_length is not None and self.max_length < 0:
@@ -118,19 +142,3 @@ class Model:
 
     def __repr__(self) -> str:
         return f"<Model: {plural(self.layers, 'layer')}, width {self.width}, {self.arithmetic}>"
-
-
-def _needs_floats(network: Network[Array]) -> str | None:
-    """A part that the papers' exact arithmetics do not define."""
-    heads = [head for block in network.blocks for head in block.attention.heads]
-    channel = network.thinking and network.thinking.channel
-    parts = {
-        "norms": any(part.norm != "none" for part in network.blocks) or network.norm != "none",
-        "position encoding but a table": not isinstance(network.positions, Table | Periodic | None)
-        or any(block.attention.rotary for block in network.blocks)
-        or any(head.slope for head in heads),
-        "hard attention": any(head.choice != "softmax" for head in heads),
-        "tanh or signs in its thought channel": isinstance(channel, Latent)
-        and (len(channel.decoder) > 1 or channel.binary),
-    }
-    return next((name for name, present in parts.items() if present), None)

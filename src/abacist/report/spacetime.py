@@ -4,18 +4,19 @@ import numpy as np
 
 from abacist.machines.machine import Tape
 from abacist.report.figures import COLOURS, Plot, drawing
-from abacist.sources.machine_source import Stepper
+from abacist.sources.abilities import RunsMachine
+from abacist.sources.machine_runs import follow
 from abacist.words import Word
 
 PIXELS = 600
 
 
-def diagram(source: Stepper, word: Word, *suffixes: str) -> Plot:
+def diagram(source: RunsMachine, word: Word, *suffixes: str) -> Plot:
     """The run is made twice: once to learn its extent, and once to sample it."""
     from matplotlib.colors import ListedColormap
     from matplotlib.patches import Patch
 
-    end = source.follow(places := source.places(word))
+    end = follow(source, places := source.places(word))
     left, right = end.leftmost, max(end.rightmost, len(places) - 1)
     times, cells = (
         np.unique(np.linspace(*span, PIXELS).round().astype(int)) for span in ((0, end.steps), (left, right))

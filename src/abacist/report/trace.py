@@ -8,8 +8,10 @@ from abacist import files
 from abacist.errors import AbacistError, shorten
 from abacist.report import pages
 from abacist.report.table import Table
-from abacist.sources import ProgramSource, Solver, Source
-from abacist.sources.machine_source import TRACED, Stepper
+from abacist.results import show
+from abacist.sources import Source
+from abacist.sources.abilities import HasNamedValues, HasSteps, IsProgram, RunsMachine, Thinks
+from abacist.sources.machine_runs import TRACED
 from abacist.words import Word, Words
 
 MAX_CELLS = 2_000_000
@@ -35,16 +37,16 @@ class Trace:
     def html(self) -> str:
         source, plots = self.source, []
         note = "Each row is a named value and each column a position, counted from 0. The last row gives the result."
-        if isinstance(source, Stepper):
+        if isinstance(source, RunsMachine):
             from abacist.report.spacetime import diagram
 
             plots = [diagram(source, part.word, "svg") for part in self.parts[:5]]
             note = (
                 f"Each row is one of the first {TRACED} steps. A column for a head gives the position that it looks at."
             )
-        elif isinstance(source, Solver):
+        elif isinstance(source, Thinks):
             note = "Each row is the thought that a step reads, and the last what the model ends on."
-        program = str(source.program) if isinstance(source, ProgramSource) else None
+        program = str(source.program) if isinstance(source, IsProgram) else None
         values = {"parts": self.parts, "program": program, "note": note, "plots": plots}
         return pages.render("trace.html", title=f"Trace of {source.name}", **values)
 
@@ -63,12 +65,14 @@ class Trace:
 
 def trace(source: Source, words: Sequence[Word]) -> Trace:
     batch, split = source.encode(words), source.domain.alphabet.split
-    tables = _by_step(source, words) if isinstance(source, Stepper | Solver) else _by_position(source, words, batch)
+    tables = _by_step(source, words) if isinstance(source, HasSteps) else _by_position(source, words, batch)
     found = zip(words, source.final_values(batch).tolist(), tables, strict=True)
-    return Trace(source, [_Part(w, shorten(" ".join(split(w)), 100), str(result).lower(), t) for w, result, t in found])
+    return Trace(source, [_Part(w, shorten(" ".join(split(w)), 100), show(result), t) for w, result, t in found])
 
 
 def _by_position(source: Source, words: Sequence[Word], batch: Words) -> list[Table]:
+    if not isinstance(source, HasNamedValues):
+        raise AbacistError(f"{source.name} has no named values to trace.")
     _check_size(cells := len(batch.ids) * len(source.named_values(Words.join([batch.ids[:0]]))))
     named = source.named_values(batch) if cells else {}
     rows, tables = {name: list(map(_cell, values.tolist())) for name, values in named.items()}, []
@@ -80,7 +84,7 @@ def _by_position(source: Source, words: Sequence[Word], batch: Words) -> list[Ta
     return tables
 
 
-def _by_step(source: Stepper | Solver, words: Sequence[Word]) -> list[Table]:
+def _by_step(source: HasSteps, words: Sequence[Word]) -> list[Table]:
     tables, cells = [], 0
     for values in map(source.step_values, words):
         _check_size(cells := cells + sum(map(len, values.values())))

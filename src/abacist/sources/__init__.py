@@ -1,9 +1,10 @@
-"""Everything that reads words, behind one interface, and the one function that resolves a SOURCE."""
+"""Everything that reads words, behind one interface, and the one function that resolves a SOURCE.
 
-from abacist.sources.base import Domain, Source
-from abacist.sources.program_source import ProgramSource
+Code outside this package never asks what class a source has. It asks for one of the abilities in `abilities.py`.
+"""
+
+from abacist.sources.domain import Domain
 from abacist.sources.resolve import SourceLike, load
-from abacist.sources.solver import Solver
-from abacist.sources.transformer import Recogniser, Transformer
+from abacist.sources.source import Source
 
-__all__ = ["Domain", "ProgramSource", "Recogniser", "Solver", "Source", "SourceLike", "Transformer", "load"]
+__all__ = ["Domain", "Source", "SourceLike", "load"]

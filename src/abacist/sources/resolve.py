@@ -2,133 +2,180 @@
 
 import os
 import sys
-from pathlib import Path
+from collections.abc import Callable, Iterable, Sequence
+from difflib import get_close_matches
+from typing import Protocol
 
-from abacist import files
-from abacist.errors import AbacistError, shorten
+from abacist.errors import AbacistError, option, shorten
 from abacist.logic import Expr, Program, parse
 from abacist.logic.builtins import DESCRIPTIONS, builtin
 from abacist.logic.regular.automaton import Automaton
 from abacist.model.model import Model
-from abacist.sources.base import Source
-from abacist.sources.machine_source import Generator, MachineSource
+from abacist.sources import source_files
+from abacist.sources.machine_source import MachineSource
 from abacist.sources.program_source import ProgramSource
-from abacist.sources.solver import Solver
-from abacist.sources.task_source import EXAMPLES, TaskSource, named_task
-from abacist.sources.transformer import Recogniser, Transformer
+from abacist.sources.source import Source
+from abacist.sources.task_source import NAMED_TASKS, TaskSource, named_task
 from abacist.tasks import Task
 from abacist.words import Alphabet
 
-SourceLike = str | os.PathLike[str] | Source | Program | Expr | Automaton | Task | Model
 
-_DFA = "transitions", "initial_state", "final_states", "input_symbols"
-_INTERFACES: dict[str, type[Transformer]] = {"recogniser": Recogniser, "solver": Solver, "machine": Generator}
+class ForeignAutomaton(Protocol):
+    """A DFA or an NFA of automata-lib."""
+
+    @property
+    def initial_state(self) -> object: ...
 
 
-def load(source: SourceLike, alphabet: str | None = None) -> Source:
-    """A file, a built-in name, `cr:`, `re:` or `tm:` text, a problem like `life:6`, a model folder, or an object.
+SourceLike = str | os.PathLike[str] | Source | Program | Expr | Automaton | ForeignAutomaton | Task | Model
+AlphabetLike = str | Iterable[str]
+States = str | Sequence[str]
 
-    A built-in name wins over a file or folder of that name, which `./name` reaches.
-    `alphabet` is that of a regex, or more symbols for the wildcards of a machine.
+
+def load(
+    source: SourceLike,
+    alphabet: AlphabetLike | None = None,
+    *,
+    accepting: States | None = None,
+    rejecting: States | None = None,
+) -> Source:
+    """The source that a name, a text, a file or an object stands for.
+
+    Args:
+        source: A built-in name; `cr:`, `re:` or `tm:` text; a task such as `life:6`; a file or a model folder; or a
+            program, automaton, task or model. A built-in name wins over a file of that name, which `./name` reaches.
+        alphabet: Declares the symbols of a program, a regex or an automaton's file, as in "abc", "a-z" or a list.
+            For a machine, it adds symbols that only its wildcards speak of.
+        accepting: For a machine, the states in which halting means true, as a list or with commas between.
+        rejecting: The states in which it means false. By default that is all the others.
+
+    >>> abacist.load("re:a+b+").accepts("aabc")
+    False
+    >>> abacist.load("tm:0 a a r qa", accepting="qa").accepts("a")
+    True
     """
-    extra = Alphabet.parse(alphabet).symbols if alphabet else ()
+    declared = None if alphabet is None else Alphabet.parse(alphabet)
+    if isinstance(source, str) and source.startswith("re:"):
+        loaded = _regex(source, declared)
+    else:
+        loaded = _from_text(source) if isinstance(source, str) else _from_object(source)
+        if declared:
+            loaded = loaded.with_alphabet(declared)
+    if accepting is None and rejecting is None:
+        return loaded
+    if not isinstance(loaded, MachineSource):
+        raise AbacistError(f"{option('accepting')} names states of a machine, and {loaded.name} is not one.")
+    if accepting is None:
+        raise AbacistError(f"{option('rejecting')} needs {option('accepting')} as well.")
+    return loaded.with_verdicts(state_names(accepting), None if rejecting is None else state_names(rejecting))
+
+
+def state_names(states: States) -> list[str]:
+    return [name.strip() for name in states.split(",")] if isinstance(states, str) else list(states)
+
+
+def names_a_source(text: str) -> bool:
+    """Whether text is a SOURCE, or a slip for one, and so must not be taken for a regex."""
+    if _prefix_of(text) or os.path.lexists(text) or source_files.looks_like_path(text):
+        return True
+    return text.startswith("blocks-") or text in NAMED_TASKS or bool(_close_name(text))
+
+
+def _regex(text: str, declared: Alphabet | None = None) -> Source:
+    from abacist.logic.regular.regex import Regex
+    from abacist.sources.regular_source import RegularSource
+
+    regex = Regex(text.removeprefix("re:"))
+    if declared:
+        regex.check_fits(declared)
+    return RegularSource(regex, shorten(text, 60), declared)
+
+
+def _program(text: str) -> Source:
+    code = text.removeprefix("cr:")
+    return ProgramSource(parse(code, "cr", bare=True), "cr:" + shorten(" ".join(code.split()), 40))
+
+
+def _machine(text: str) -> Source:
+    from abacist.machines.formats import read_machine
+
+    return MachineSource(read_machine(text.removeprefix("tm:"), "tm"), shorten(" ".join(text.split()), 60))
+
+
+_BY_PREFIX: dict[str, Callable[[str], Source]] = {
+    "re": _regex,
+    "cr": _program,
+    "tm": _machine,
+    **dict.fromkeys(NAMED_TASKS, named_task),
+}
+
+
+def _prefix_of(text: str) -> str | None:
+    prefix, colon, _ = text.partition(":")
+    return prefix if colon and prefix in _BY_PREFIX else None
+
+
+def _from_text(text: str) -> Source:
+    if prefix := _prefix_of(text):
+        return _BY_PREFIX[prefix](text)
+    if found := builtin(text):
+        if os.path.lexists(text):
+            print(f"note: {text} is the built-in. For your file or folder, write ./{text}", file=sys.stderr)
+        program, promise = found
+        return ProgramSource(program, text, promise)
+    return _from_path(text)
+
+
+def _from_path(name: str) -> Source:
+    if not os.path.exists(name):  # noqa: PTH110 (Path.exists raises on text too long for a file name)
+        raise AbacistError(f"{shorten(name, 200)!r} is not a file, a model folder or a built-in. {_hint(name)}")
+    return source_files.open_path(name)
+
+
+def _from_object(source: object) -> Source:
     match source:
         case Source():
             return source
+        case os.PathLike():
+            return _from_path(os.fspath(source))
         case Program():
             return ProgramSource(source)
         case Expr():
             return ProgramSource(Program.of(source))
-        case Automaton():
-            return _regular(source, "the automaton")
-        case _ if all(hasattr(source, name) for name in _DFA):  # as automata-lib has it
-            transitions, start, accepting, symbols = (getattr(source, name) for name in _DFA)
-            return load(Automaton.of(transitions, start, accepting, sorted(symbols)))
-        case str() if source.startswith("re:"):
-            from abacist.logic.regular.regex import from_regex
-
-            return _regular(
-                from_regex(source.removeprefix("re:"), Alphabet(extra) if extra else None), shorten(source, 60)
-            )
         case Task():
             return TaskSource(source, repr(source))
         case Model():
-            return _pair(source, "model")
-        case str() if source.startswith("cr:"):
-            text = source.removeprefix("cr:")
-            return ProgramSource(parse(text, "cr"), "cr:" + shorten(" ".join(text.split()), 40))
-        case str() if source.startswith("tm:"):
-            return _machine(source.removeprefix("tm:"), "tm", shorten(" ".join(source.split()), 60), extra)
-        case str() if source.startswith(tuple(f"{name}:" for name in EXAMPLES)):
-            return named_task(source)
-        case str() if found := builtin(source):
-            if os.path.lexists(source):
-                print(f"note: {source} is the built-in. For your file or folder, write ./{source}", file=sys.stderr)
-            return ProgramSource(found[0], source, promise=found[1])
-        case str() | os.PathLike():
-            return _from_path(os.fspath(source), extra)
+            from abacist.sources.models.pairing import pair
+
+            return pair(source, "model")
+    from abacist.logic.regular.foreign import from_foreign, is_foreign_automaton
+    from abacist.sources.regular_source import RegularSource
+
+    if is_foreign_automaton(source):
+        source = from_foreign(source)
+    if isinstance(source, Automaton):
+        return RegularSource.of(source, "the automaton")
     raise AbacistError(f"a source is a name, a path, a program or a model, not {shorten(repr(source))}.")
 
 
-def _regular(automaton: Automaton, name: str) -> Source:
-    from abacist.sources.regular_source import Regular
-
-    return Regular(automaton, name)
-
-
-def _circuit(text: str, name: str) -> Source:
-    from abacist.logic.circuits.circuit import read_circuit
-    from abacist.sources.circuit_source import CircuitSource
-
-    return CircuitSource(read_circuit(text, name), name)
+def _close_name(text: str) -> str | None:
+    """The built-in that a plain word is likely to be a slip for."""
+    is_plain = len(text) >= 4 and text.replace("-", "").replace("_", "").isalnum()
+    close = get_close_matches(text[:100].lower(), DESCRIPTIONS, n=1, cutoff=0.75) if is_plain else []
+    return close[0] if close else None
 
 
-def _machine(text: str, origin: str, name: str, extra: tuple[str, ...]) -> Source:
-    from abacist.machines.formats import read_machine
-
-    return MachineSource(read_machine(text, origin, extra), name)
-
-
-def _from_path(name: str, extra: tuple[str, ...]) -> Source:
+def _hint(name: str) -> str:
     from abacist.machines.formats import is_machine
 
-    if os.path.isdir(name):  # noqa: PTH112 (Path.is_dir raises on text too long for a file name)
-        return _from_folder(Path(name))
-    if os.path.exists(name):  # noqa: PTH110
-        if name.endswith((".safetensors", files.CONFIG)):
-            raise AbacistError(f"{name} is part of a model. Name its folder: {Path(name).parent}")
-        text = files.read_text(Path(name))
-        if name.lower().endswith(".json") or text.lstrip().startswith("{"):
-            return _circuit(text, name)
-        return _machine(text, name, name, extra) if is_machine(text, name) else ProgramSource(parse(text, name), name)
-    from difflib import get_close_matches
-
-    close = get_close_matches(name[:100], DESCRIPTIONS, n=1)
-    if "=" in name:
-        hint = "To give a program as text, put cr: before it."
-    elif is_machine(name, ""):
-        hint = "To give a machine as text, put tm: before it."
-    elif name in EXAMPLES:
-        hint = f"Give it a size, as in {EXAMPLES[name]}."
-    elif name.startswith("blocks-"):
-        hint = "Write a number for K, as in blocks-3 or blocks-3-next."
-    else:
-        hint = f"Did you mean {close[0]}?" if close else "`abacist info` lists the built-ins."
-    raise AbacistError(f"{shorten(name, 200)!r} is not a file, a model folder or a built-in. {hint}")
-
-
-def _from_folder(path: Path) -> Transformer:
-    from abacist.model import folder
-
-    model = folder.load(path)
-    try:
-        return _pair(model, str(path))
-    except AbacistError as error:
-        raise folder.damaged(path, str(error)) from None
-
-
-def _pair(model: Model, name: str) -> Transformer:
-    kind = str(model.interface.get("kind"))
-    if kind not in _INTERFACES:
-        raise AbacistError(f"its interface is of the unknown kind {shorten(kind)!r}.")
-    return _INTERFACES[kind](model, name)
+    if "=" in name or name.startswith(("#", '"')):
+        return "To give a program as text, put cr: before it."
+    if is_machine(name, ""):
+        return "To give a machine as text, put tm: before it."
+    if name in NAMED_TASKS:
+        return f"Give it a size, as in {NAMED_TASKS[name].example}."
+    if name.startswith("blocks-"):
+        return "Write a number for K, as in blocks-3 or blocks-3-next."
+    if close := _close_name(name):
+        return f"Did you mean {close}? For a regex, put re: before it."
+    return "`abacist info` lists the built-ins. For a regex, put re: before it."

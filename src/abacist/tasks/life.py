@@ -6,6 +6,7 @@ from typing import Literal
 
 import numpy as np
 
+from abacist.tasks.file_formats import LifePatterns
 from abacist.tasks.task import Shape, Solution, Task, require
 from abacist.words import Array
 
@@ -28,6 +29,10 @@ class Life(Task):
     def shape(self) -> Shape:
         cells = self.size**2
         return Shape("01", cells, range(cells + 1), token_values=cells + 1)
+
+    @property
+    def file_format(self) -> LifePatterns:
+        return LifePatterns(self.size, self.edge)
 
     def sample(self, rng: "np.random.Generator", count: int) -> Array:
         alive: Array = rng.random((count, self.size**2), np.float32) < self.density

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from abacist.errors import AbacistError
+from abacist.tasks.file_formats import FileFormat
 from abacist.words import Array
 
 
@@ -45,6 +46,11 @@ class Task(ABC):
 
     @abstractmethod
     def solve(self, words: Array) -> Solution: ...
+
+    @property
+    def file_format(self) -> FileFormat | None:
+        """A format of its own for the files that hold its words, if it has one."""
+        return None
 
     def answers(self, words: Array) -> Array:
         """Override this if answers alone are much cheaper than their thoughts."""

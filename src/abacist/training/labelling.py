@@ -14,7 +14,8 @@ from abacist.model.engine import Engine
 from abacist.model.forward import Reader
 from abacist.model.model import Floating, Model, Rounded
 from abacist.model.network import Network, Table, map_tensors
-from abacist.sources import Recogniser
+from abacist.sources.abilities import guide_of
+from abacist.sources.models.recogniser import Recogniser, position_codec
 from abacist.tasks.labelled import UNLABELLED, Labelled
 from abacist.training.config import WEIGHT_STEP, Config
 from abacist.training.data import splits
@@ -52,7 +53,7 @@ class Labelling:
         teacher = self.corpus.teacher
         if self.config.model.init == "random":
             return initialiser.network(len(self.corpus.domain.alphabet.tokens), 1, self.longest + 1, "none")
-        if not (program := teacher and teacher.guide):
+        if not (program := guide_of(teacher)):
             raise AbacistError("model.init can be compiled only if a program gives the task's labels.")
         if program.uses_positions or self.config.model.bits:
             raise AbacistError("model.init can be compiled only in floats, and without position tests or guards.")
@@ -61,12 +62,11 @@ class Labelling:
         return compile_program(program, "float32", self.longest).network
 
     def model(self, network: Network[Array]) -> Model:
-        guide = self.corpus.teacher and self.corpus.teacher.guide
-        interface = Recogniser.interface(self.corpus.domain, guide or None)
+        codec = position_codec(self.corpus.domain, guide_of(self.corpus.teacher))
         arithmetic = self.config.model.arithmetic
         if isinstance(arithmetic, Rounded):
             network = map_tensors(network, lambda _, tensor: np.round(tensor / WEIGHT_STEP) * WEIGHT_STEP)
-        return Model(network, arithmetic, interface, (), self.longest if isinstance(network.positions, Table) else None)
+        return Model(network, arithmetic, codec, (), self.longest if isinstance(network.positions, Table) else None)
 
     def batch(self, rng: np.random.Generator, step: int) -> Labelled:
         """Under a curriculum, most steps are on short words, which are cheap, so their batches are larger."""
@@ -85,7 +85,7 @@ class Labelling:
 
     def findings(self, ops: TorchBackend, model: Model) -> tuple[dict[str, float], dict[str, Any]]:
         """The accuracy in each bin, and the shortest wrong word that a search finds."""
-        learner = Recogniser(model, "the model")
+        learner = Recogniser(model, position_codec(self.corpus.domain, None), "the model")
         learner.engine = _engine(ops, model)
         marks = {name: _mark(learner.engine, self.held_out("test", span)) for name, span in self.corpus.ranges.items()}
         marked = marks.values() or [_mark(learner.engine, self.held_out("test"))]

@@ -13,8 +13,8 @@ from abacist.errors import AbacistError
 from abacist.model.forward import Reader
 from abacist.model.model import Floating, Model
 from abacist.model.network import Filler, Latent, Network, Thinking, Tokens
-from abacist.model.thinking import absorb, express
-from abacist.sources.solver import in_batches, ponder
+from abacist.model.thinking import absorb, express, read_and_think
+from abacist.sources.models.solver import batch_slices
 from abacist.tasks import Solution, Task
 from abacist.training.config import Config
 from abacist.training.data import splits
@@ -85,7 +85,7 @@ class Solving:
             names = [
                 f"slot {i} is {value}" for i, value in np.ndindex(self.example.states.shape[2], shape.state_values)
             ]
-        return Model(network, Floating(), replace(self.layout, names=names).interface)
+        return Model(network, Floating(), replace(self.layout, names=names))
 
     def words(self, split: splits.Split, rng: np.random.Generator | None = None, count: int | None = None) -> Array:
         generator = rng or splits.fixed_rng(split)
@@ -108,7 +108,7 @@ class Solving:
     def loss(self, ops: TorchBackend, network: Network[Tensor], batch: Batch) -> Tensor:
         weight = self.config.train.answer_weight
         if self.thinking.supervision == "rollout":
-            return weight * self._answer_loss(ops, *ponder(ops, network, batch.prompts), batch.answers)
+            return weight * self._answer_loss(ops, *read_and_think(ops, network, batch.prompts), batch.answers)
         states = self.forced(ops, network, batch)
         loss = weight * ops.cross_entropy(ops.linear(network.readout, states[:, self.steps :]), batch.answers)
         if batch.thoughts is None:
@@ -137,9 +137,9 @@ class Solving:
     def score(self, ops: TorchBackend, model: Model, split: splits.Split) -> dict[str, float]:
         network, words, totals = ops.network(model.network), self.words(split), Counter[str]()
         truth = self.task.answers(words)
-        for part in in_batches(model, self.layout, len(words)):
+        for part in batch_slices(model, self.layout, len(words)):
             batch, written = self._label(words[part]), list[Any]()
-            reader, state = ponder(ops, network, batch.prompts, written.append)
+            reader, state = read_and_think(ops, network, batch.prompts, written.append)
             means: dict[str, Any] = {"loss": self._answer_loss(ops, reader.branch(), state, batch.answers)}
             totals["accuracy"] += int((self.layout.answer(reader, state) == truth[part]).sum())
             if batch.thoughts is not None:
@@ -152,12 +152,12 @@ class Solving:
 
     def findings(self, ops: TorchBackend, model: Model) -> tuple[dict[str, float], dict[str, Any]]:
         """The boards that the model imagines, on the first test boards that are alive at the end."""
-        if not (self.layout.board and self.taught and self.thinking.mode == "latent"):
+        if not (self.layout.file_format and self.taught and self.thinking.mode == "latent"):
             return {}, {}
         words, written = self.words("test", count=64), list[Any]()
         words = words[np.argsort(self.task.answers(words) == 0, kind="stable")[:EXAMPLES]]
         answers = self.layout.answer(
-            *ponder(ops, ops.network(model.network), self.layout.tokens(words), written.append)
+            *read_and_think(ops, ops.network(model.network), self.layout.tokens(words), written.append)
         )
         solution: Any = self.task.solve(words)
         parts = words[:, None], solution.states, self._decode(ops.numbers(ops.join(written)))

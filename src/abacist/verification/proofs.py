@@ -1,136 +1,227 @@
-"""Comparison with proofs: between automata, at depth 1, by invariants, and up to a length by z3."""
+"""Comparison with proofs: between automata, by invariants, at depth 1, and up to a length by z3.
+
+The search comes first, so a proof never stands against a difference that running the sources shows.
+"""
 
 from contextlib import suppress
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 
-from abacist.errors import AbacistError
-from abacist.logic import Program, syntax
-from abacist.logic.regular.automaton import Automaton, explore, shortest_path
+from abacist.comparison import Comparison
+from abacist.errors import AbacistError, option
+from abacist.logic import TRUE, Expr, Formula, Program, Term, ne
+from abacist.logic.regular.automaton import Automaton
+from abacist.logic.regular.state_graphs import shortest_path
 from abacist.logic.simplify import alike, join
-from abacist.sources import ProgramSource, Recogniser, Source
-from abacist.sources.regular_source import Regular
-from abacist.verification.compare import Comparison, Trial, compare
-from abacist.words import Alphabet
+from abacist.sources.abilities import HasAutomaton, HasModel, HasProgram, IsProgram
+from abacist.verification.compare import conclude, guides_of, search, shrunk_difference
+from abacist.verification.growing import grown_words
+from abacist.verification.trial import Trial
+from abacist.words import Array
 
+SOLVER_LENGTH = 32
+MAX_SOLVER_LENGTH = 10_000
 MAX_SPELT = 10_000_000
-_SIZE, _DECOMPILED = 2_000, 20_000
-"""The most nodes that z3 is given, and that a model is decompiled to for a proof."""
+"""A longer counterexample is written with powers."""
+_SOLVER_NODES = 2_000
+_SOLVER_SYMBOLS = 200
+_DECOMPILED_NODES = 20_000
+_INVARIANT_BUDGET = 2_000_000
+_SOLVER_BUDGET = 3_000_000
+_GROWN_LENGTH = 1_000
 
 Side = Program | Automaton
 
 
-def verify(a: Source, b: Source, seed: int, effort: float, max_steps: int, length: int) -> Comparison:
-    """The search comes first, so a proof never stands against a difference that running the sources shows."""
-    if not 0 <= length <= 10_000:
-        raise AbacistError("--length must be between 0 and 10,000.")
-    if isinstance(a, Regular) and isinstance(b, Regular):
-        return _automata(Trial(a, b), a.automaton, b.automaton)
-    found = compare(a, b, seed, effort, max_steps)
-    if found.verdict == "proved" or not (first := _side(a, found)) or not (second := _side(b, found)):
+@dataclass(frozen=True)
+class _Claim:
+    """That two sides agree wherever the promise holds."""
+
+    sides: tuple[Side, Side]
+    promise: Formula
+    """Of the domain's promises, those that are programs. Leaving the others out only makes the claim stronger."""
+    route: str
+    """How the sides were got, for the evidence."""
+
+    @property
+    def programs(self) -> list[Program]:
+        return [side for side in self.sides if isinstance(side, Program)]
+
+    @property
+    def size(self) -> int:
+        return sum(side.size if isinstance(side, Program) else len(side.moves) for side in self.sides)
+
+
+def verify(trial: Trial, solver_length: int = SOLVER_LENGTH) -> Comparison:
+    if not 0 <= solver_length <= MAX_SOLVER_LENGTH:
+        raise AbacistError(f"{option('length')} must be between 0 and {MAX_SOLVER_LENGTH:,}.")
+    a, b = trial.pair.sources
+    if isinstance(a, IsProgram) and isinstance(b, IsProgram) and a.program.result is b.program.result:
+        return trial.proved("both are the same formula")
+    automata = [s.automaton for s in (a, b, *trial.domain.promises) if isinstance(s, HasAutomaton)]
+    if len(automata) == 2 + len(trial.domain.promises):
+        return _by_product(trial, automata)
+
+    found = search(trial)
+    if found is not None:
+        return _shortened(trial, found, solver_length) if found.verdict == "differ" else found
+    claim = _claim(trial, may_decompile=True)
+    if claim and (reason := _by_invariant(trial, claim)):
+        return trial.proved(reason + claim.route)
+    if claim and (found := _at_depth_one(trial, claim)) is not None:
         return found
-    trial, sides = Trial(a, b), [first, second]
-    trial.words, trial.longest = found.words, found.longest
-    promise = join("and", (promise.program.result for promise in trial.domain.promises))
-    note = ", after decompiling" * any(isinstance(source, Recogniser) for source in (a, b))
-    if found and (reason := _invariant(sides, promise, trial.domain.alphabet, int(2_000_000 * effort))):
-        return trial.outcome("proved", reason + note)
-    if sum(side.size if isinstance(side, Program) else len(side.moves) for side in sides) > _SIZE:
+    if (word := _grow(trial)) is not None:
+        return _shortened(trial, shrunk_difference(trial, word), solver_length)
+    if claim and (found := _up_to_length(trial, claim, solver_length)) is not None:
         return found
-    return _by_solver(trial, found, sides, promise, length, int(3_000_000 * effort), note)
+    return conclude(trial)
 
 
-def _side(source: Source, found: Comparison) -> Side | None:
-    if isinstance(source, Recogniser) and found:
-        from abacist.decompiler.symbolic import decompile
+def _by_product(trial: Trial, automata: list[Automaton]) -> Comparison:
+    """A breadth-first search of the product gives the shortest difference. All automata are over one alphabet."""
 
+    def successors(states: tuple[int, ...]) -> list[tuple[int, ...]]:
+        rows = (automaton.moves[state] for automaton, state in zip(automata, states, strict=True))
+        return list(zip(*rows, strict=True))
+
+    def is_difference(states: tuple[int, ...]) -> bool:
+        first, second, *promised = (automaton.accepting[s] for automaton, s in zip(automata, states, strict=True))
+        return first != second and all(promised)
+
+    letters = shortest_path((0,) * len(automata), successors, is_difference)
+    if letters is None:
+        return trial.proved("the automata are equivalent")
+    if not trial.domain.has_length(len(letters)):
+        return trial.proved(f"the shortest word on which the automata differ has {len(letters):,} symbols")
+    return trial.differ(np.array(letters, int) + 1)
+
+
+def _claim(trial: Trial, may_decompile: bool) -> _Claim | None:
+    first, second = (_side(source, may_decompile) for source in trial.pair.sources)
+    if first is None or second is None:
+        return None
+    promises = []
+    for promise in trial.domain.promises:
         with suppress(AbacistError):
-            return decompile(source.model, source.domain.alphabet, source.name, _DECOMPILED)
-    return (
-        source.program
-        if isinstance(source, ProgramSource)
-        else source.automaton
-        if isinstance(source, Regular)
-        else None
-    )
+            if isinstance(promise, HasProgram):
+                promises.append(promise.exact_program(_DECOMPILED_NODES).result)
+    decompiled = any(isinstance(source, HasModel) for source in trial.pair.sources)
+    return _Claim((first, second), join("and", promises), ", after decompiling" if decompiled else "")
 
 
-def _automata(trial: Trial, a: Automaton, b: Automaton) -> Comparison:
-    first, second = (_restricted(automaton, trial.domain.alphabet) for automaton in (a, b))
-    word = shortest_path(
-        (0, 0),
-        lambda pair: zip(first.moves[pair[0]], second.moves[pair[1]], strict=True),
-        lambda pair: first.accepting[pair[0]] != second.accepting[pair[1]],
-    )
-    return (
-        trial.outcome("proved", "the automata are equivalent")
-        if word is None
-        else trial.difference(np.array(word, int) + 1)
-    )
+def _side(source: object, may_decompile: bool) -> Side | None:
+    if isinstance(source, HasAutomaton):
+        return source.automaton
+    if isinstance(source, HasProgram) and (may_decompile or not isinstance(source, HasModel)):
+        with suppress(AbacistError):  # it has no program, or a large one
+            return source.exact_program(_DECOMPILED_NODES)
+    return None
 
 
-def _restricted(automaton: Automaton, alphabet: Alphabet) -> Automaton:
-    letters = [automaton.alphabet.ids[symbol] - 1 for symbol in alphabet.symbols]
-    states, moves = explore(0, lambda state: [automaton.moves[state][letter] for letter in letters])
-    return Automaton(alphabet, moves, [automaton.accepting[state] for state in states])
-
-
-def _invariant(sides: list[Side], promise: syntax.Formula, alphabet: Alphabet, budget: int) -> str | None:
+def _by_invariant(trial: Trial, claim: _Claim) -> str | None:
+    """Against an automaton, the program must hold just where that accepts. Two programs must never differ."""
     from abacist.logic.regular.invariants import prove
 
-    programs = [side for side in sides if isinstance(side, Program)]
-    claim: Any = programs[0].result
+    alphabet, programs = trial.domain.alphabet, claim.programs
+    budget = int(_INVARIANT_BUDGET * trial.effort.scale)
+    if not programs:
+        return None
     with suppress(AbacistError, OverflowError):  # past a limit of the normal form, or of a float's range
+        formula = programs[0].result
         if len(programs) == 2:
-            if alike(claim, programs[1].result):
+            if alike(formula, programs[1].result):
                 return "both simplify to the same formula"
-            claim = ~_differs(claim, programs[1].result)
-        always = Automaton(alphabet, [[0] * len(alphabet.symbols)], [True])
-        automaton = next((_restricted(side, alphabet) for side in sides if isinstance(side, Automaton)), always)
-        goals = (
-            {(False, True): claim} if promise is syntax.TRUE else {(True,): claim | ~promise, (False,): claim & promise}
-        )
-        if all(prove(Program.of(goal), automaton, budget, matters) for matters, goal in goals.items()):
+            formula = ~_differs(formula, programs[1].result)
+        assert isinstance(formula, Formula)
+        accepts_all = Automaton(alphabet, [[0] * len(alphabet.symbols)], [True])
+        automaton = next((side for side in claim.sides if isinstance(side, Automaton)), accepts_all)
+        if claim.promise is TRUE:
+            holds = prove(Program.of(formula), automaton, budget)
+        else:  # where the promise is broken, the formula is given the automaton's value
+            on_members = prove(Program.of(formula | ~claim.promise), automaton, budget, [True])
+            holds = on_members and prove(Program.of(formula & claim.promise), automaton, budget, [False])
+        if holds:
             return "an invariant of the counts holds at every length"
     return None
 
 
-def _differs(a: Any, b: Any) -> syntax.Formula:
-    return syntax.ne(a, b) if isinstance(a, syntax.Term) else join("or", (a & ~b, ~a & b))
+def _differs(a: Expr, b: Expr) -> Formula:
+    if isinstance(a, Term) and isinstance(b, Term):
+        return ne(a, b)
+    assert isinstance(a, Formula)
+    assert isinstance(b, Formula)
+    return join("or", (a & ~b, ~a & b))
 
 
-def _by_solver(
-    trial: Trial, found: Comparison, sides: list[Side], promise: syntax.Formula, length: int, budget: int, note: str
-) -> Comparison:
-    from abacist.verification import smt as solver
+def _at_depth_one(trial: Trial, claim: _Claim) -> Comparison | None:
+    """Programs of depth 1 see only the letter counts and the last letter, so z3 decides them at all lengths."""
+    alphabet, programs = trial.domain.alphabet, claim.programs
+    if len(programs) < 2 or claim.size > _SOLVER_NODES or len(alphabet.symbols) > _SOLVER_SYMBOLS:
+        return None
+    goal = Program.of(claim.promise & _differs(programs[0].result, programs[1].result))
+    if goal.depth > 1 or goal.uses_positions:
+        return None
+    from abacist.verification import smt
 
-    alphabet, programs = trial.domain.alphabet, [side for side in sides if isinstance(side, Program)]
-    if found.counterexample is not None and (known := len(alphabet.split(found.counterexample))) <= 1:
+    try:
+        runs = smt.depth_one(goal.result, alphabet, int(10 * _SOLVER_BUDGET * trial.effort.scale))
+    except smt.GaveUp:
+        return None
+    length = sum(run.length for run in runs or ())
+    if runs is None or (trial.domain.max_length is not None and length > trial.domain.max_length):
+        return trial.proved(f"z3 shows that these programs of depth 1 agree{claim.route}")
+    if length <= MAX_SPELT:
+        word = np.repeat([run.symbol for run in runs], [run.length for run in runs])
+        return trial.differ(word) if trial.is_meant(word) else None
+    if not all(isinstance(promise, IsProgram) for promise in trial.domain.promises):
+        return None
+    powers = " ".join(f"{alphabet.symbols[run.symbol - 1]}^{run.length}" for run in runs if run.length)
+    return trial.comparison("differ", f"z3 shows that they differ on {powers}", powers)
+
+
+def _grow(trial: Trial) -> Array | None:
+    longest = min(_GROWN_LENGTH, trial.domain.max_length or _GROWN_LENGTH)
+    batches = grown_words(guides_of(trial), trial.domain.alphabet, longest, 3 * trial.positions, trial.effort.rng())
+    return trial.first_difference(batches, "words grown through the programs' rare cases")
+
+
+def _solve(trial: Trial, claim: _Claim, longest: int) -> tuple[Array | None, int]:
+    """The shortest difference that z3 finds, and the length up to which it shows that there is no shorter one."""
+    promise = Program.of(claim.promise)
+    if claim.size > _SOLVER_NODES or any(program.looks_ahead for program in (*claim.programs, promise)):
+        return None, 0
+    from abacist.verification import smt
+
+    sides = [side.result if isinstance(side, Program) else side for side in claim.sides]
+    budget = int(_SOLVER_BUDGET * trial.effort.scale)
+    word, covered = smt.shortest(sides, claim.promise, trial.domain.alphabet, longest, budget)
+    return (word if word is not None and trial.is_meant(word) else None), covered
+
+
+def _up_to_length(trial: Trial, claim: _Claim, longest: int) -> Comparison | None:
+    limit = trial.domain.max_length
+    word, covered = _solve(trial, claim, longest if limit is None else min(longest, limit))
+    if word is not None:
+        trial.remarks.append("No shorter word differs")
+        return trial.differ(word)
+    if covered == limit:
+        return trial.proved(f"z3 finds no difference up to length {covered}{claim.route}")
+    if covered:
+        trial.remarks.append(f"z3 finds none up to length {covered}")
+    return None
+
+
+def _shortened(trial: Trial, found: Comparison, longest: int) -> Comparison:
+    """A shorter difference than the one found, if z3 knows of one."""
+    known = trial.witness
+    claim = _claim(trial, may_decompile=False)
+    if claim is None or known is None or len(known) <= 1 or trial.domain.has_one_length:
         return found
-    goal = Program.of(promise & _differs(programs[0].result, programs[-1].result))
-    if len(programs) == 2 and goal.depth <= 1 and not goal.uses_positions and len(alphabet.symbols) <= 200:
-        with suppress(solver.GaveUp):
-            if (runs := solver.depth_one(goal.result, alphabet, 10 * budget)) is None:
-                return trial.outcome("proved", f"z3 shows that these programs of depth 1 agree{note}")
-            if sum(size for _, size in runs) <= MAX_SPELT:
-                return trial.difference(np.repeat(*np.array(runs).T))
-            powers = " ".join(f"{alphabet.symbols[i - 1]}^{size}" for i, size in runs if size)
-            return replace(
-                found, verdict="differ", evidence=f"z3 shows that they differ on {powers}", counterexample=powers
-            )
-    if any(program.looks_ahead for program in programs):
-        return found
-    lengths = range(1, 1 + (length if found else min(length, known - 1)))
-    roots = [side.result if isinstance(side, Program) else side for side in sides]
-    word, covered = solver.shortest(roots, promise, alphabet, lengths, budget)
-    if word:
-        found, covered = trial.difference(np.array(word)), len(word) - 1
-    if found:
-        return replace(
-            found, evidence=found.evidence.replace(". This is", f". z3 finds none up to length {covered}. This is")
-        )
-    return replace(
-        found, evidence=found.evidence + ". No shorter word differs" * (word is not None or covered == known - 1)
-    )
+    shortest = _at_depth_one(trial, claim)
+    if shortest is not None and shortest.verdict == "differ":
+        return shortest
+    word, covered = _solve(trial, claim, min(longest, len(known) - 1))
+    if word is not None or covered == len(known) - 1:
+        trial.remarks.append("No shorter word differs")
+    return trial.differ(known if word is None else word)

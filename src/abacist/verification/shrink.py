@@ -12,15 +12,17 @@ _BATCH = 1 << 18
 
 def shrink(word: Array, shortest: Callable[[Words], Array | None], positions: int) -> Array:
     """`shortest` gives the shortest word or prefix of a batch with the property. About `positions` are tried."""
-    size = len(word) // 2
+    size = len(word) // 2  # how much to take out at once
     while size and positions > 0:
-        batch = Words.join(islice(_candidates(word, size), max(8, min(_BATCH, positions // 8) // len(word))))
+        count = max(8, min(_BATCH, positions // 8) // len(word))
+        batch = Words.join(islice(_candidates(word, size), count))
         positions -= len(batch.ids)
         found = shortest(batch)
         if found is None:
             size //= 2
         else:
-            word, size = found, min(2 * size, max(len(found) // 2, len(found) > 0))
+            word = found
+            size = min(2 * size, max(1, len(word) // 2), len(word))
     return word
 
 

@@ -7,12 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from abacist.api.compiling import CompiledProblem, compile
+from abacist.api.compiling import compile
 from abacist.errors import AbacistError
 from abacist.experiments.steps.plots import Measure, steps_section
+from abacist.model.thinking import read_and_think
 from abacist.report import pages
 from abacist.report.sections import Section
 from abacist.sources import load
+from abacist.sources.abilities import Samples, Thinks
 
 WORDS = 24
 LATENT, TOKEN, PRECISE = "latent", "token, equal precision and width", "token, s = 6"
@@ -89,10 +91,19 @@ def _pointer_sections() -> list[Section]:
 
 def _measure(series: str, x: int, name: str, **options: Any) -> Measure:
     problem, model, thoughts = load(name), compile(name, check=False, **options), list[Any]()
+    assert isinstance(problem, Samples)
     rows = problem.sample(np.random.default_rng(x), WORDS)
-    assert isinstance(model, CompiledProblem)
-    assert rows is not None
-    answers = model.layout.answer(*model.ponder(model.layout.tokens(rows), thoughts.append))
-    if answers.tolist() != problem.results(np.array(model.layout.symbols)[rows].tolist()).tolist():
+    assert isinstance(model, Thinks)
+    answers = model.codec.answer(
+        *read_and_think(model.engine.ops, model.model.network, model.codec.tokens(rows), thoughts.append)
+    )
+    if answers.tolist() != problem.results(np.array(model.codec.symbols)[rows].tolist()).tolist():
         raise AbacistError(f"the model of {name} gave a wrong answer. This is a fault in Abacist; please report it.")
-    return Measure(series, x, len(thoughts), model.model.width, model.info()["hidden"], str(model.model.arithmetic))
+    return Measure(
+        series,
+        x,
+        len(thoughts),
+        model.model.width,
+        model.model.network.blocks[0].feedforward[0].bias.size,
+        str(model.model.arithmetic),
+    )

@@ -6,12 +6,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Literal
+from typing import Literal, cast
 
 import numpy as np
 
 from abacist.errors import AbacistError, shorten
+from abacist.results import Kind
 from abacist.sources import Domain, Source, load
+from abacist.sources.abilities import HasAutomaton, reads_prefixes
 from abacist.tasks.blocks import sample_blocks
 from abacist.tasks.labelled import UNLABELLED, Labelled, read_labelled
 from abacist.tasks.task import require
@@ -148,12 +150,14 @@ class Language(Pooled):
     @cached_property
     def teacher(self) -> Source:
         source = load(self.source, self.alphabet)
-        if source.is_count or not source.causal:
+        if isinstance(source, HasAutomaton):
+            source = source.narrowed()
+        if source.kind is not Kind.TRUTH or not reads_prefixes(source):
             raise AbacistError(
                 f"task.source: {source.name} must say true or false of each prefix, from that prefix alone. "
                 "Life, parity and pointers have a task.name of their own."
             )
-        return source
+        return cast(Source, source)
 
     @cached_property
     def pools(self) -> dict[splits.Split, Labelled]:
@@ -171,7 +175,7 @@ class Language(Pooled):
         rows = _sample(self.teacher, lengths, count)
         inside = np.pad(rows > 0, ((0, 0), (1, 0)), constant_values=True)
         labels = np.full(inside.shape, UNLABELLED, np.int8)
-        labels[inside] = self.teacher.values(Words.from_padded(rows))
+        labels[inside] = self.teacher.values_by_position(Words.from_padded(rows))
         if self.predict == "word":
             labels[:, :-1][inside[:, 1:]] = UNLABELLED
         return Labelled.of(rows, labels[:, 1:], start=labels[:, 0])

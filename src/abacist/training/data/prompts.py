@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from abacist.errors import AbacistError, shorten
-from abacist.sources.layout import Layout
-from abacist.tasks import Life, Task
+from abacist.sources.models.codecs import PromptCodec
+from abacist.tasks import Task
 from abacist.training.config import PromptSettings
 
 
@@ -17,7 +17,7 @@ from abacist.training.config import PromptSettings
 class Vocabulary:
     """The tokens that a model can write come first, so that output i stands for token i."""
 
-    layout: Layout
+    layout: PromptCodec
     first_thought: int
     outputs: int
     filler: int
@@ -37,7 +37,7 @@ def vocabulary(task: Task, prompt: PromptSettings, thoughts: int) -> Vocabulary:
         places = np.arange(shape.length)[:, None] * (prompt.style == "placed")
         table = written + thoughts + 2 + places * len(symbols) + np.arange(len(symbols))
         entries, size = [*table.tolist(), written + thoughts + 1], int(table.max()) + 1
-    layout = Layout(symbols, entries, results, answers, task.size if isinstance(task, Life) else None)
+    layout = PromptCodec(symbols, entries, results, answers, task.file_format)
     return Vocabulary(layout, written, written + thoughts, written + thoughts, size)
 
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from abacist.errors import AbacistError
 from abacist.sources import Source
+from abacist.sources.abilities import guide_of
 from abacist.verification.compare import short_words
 from abacist.verification.steer import boundary_words
 from abacist.words import Array, Words
@@ -124,11 +125,11 @@ class _Chains:
     def _seeds(self) -> Array:
         """Members to start from: short ones, and prefixes of words at the boundaries of the source's comparisons."""
         source, domain, longest = self.source, self.source.domain, len(self.columns)
-        guides = [guide for part in (source, *domain.promises) if (guide := part.guide)]
+        guides = [guide for part in (source, *domain.promises) if (guide := guide_of(part))]
         batches = [batch for length, batch in short_words(domain, 100_000) if length <= longest]
         batches += boundary_words(guides, domain.alphabet, longest, 100_000, 12, self.rng)
         words = Words.from_flat(np.concatenate([batch.ids for batch in batches]))
-        ends = np.flatnonzero(source.values(words) & domain.keeps_promises(words) & (words.ids > 0))
+        ends = np.flatnonzero(source.values_by_position(words) & domain.keeps_promises(words) & (words.ids > 0))
         if not len(ends):
             raise _none_found(source, self.lengths, "member")
         sizes = words.offsets[ends]

@@ -1,0 +1,47 @@
+"""Words grown a symbol at a time inside each region of a program, for members that must be spelt exactly.
+
+A region is a pattern of signs of the program's comparisons. Almost all words soon land in a few regions, such as the
+one where a mistake has been seen. Keeping only a few words for each region leaves room for the rare ones.
+"""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from abacist.logic import Program
+from abacist.verification.margins import Margins
+from abacist.words import Alphabet, Array, Words
+
+_KEPT_IN_A_REGION = 2
+_KEPT = 48
+_MOST_SYMBOLS = 16
+"""How many symbols are tried after each word. Of a larger alphabet, they are drawn at random."""
+
+
+def grown_words(
+    guides: Sequence[Program], alphabet: Alphabet, longest: int, positions: int, rng: "np.random.Generator"
+) -> Iterator[Words]:
+    """A batch for each length, with about `positions` symbols in all."""
+    margins = Margins(guides, alphabet)
+    rows = np.zeros((1, 0), np.min_scalar_type(alphabet.other))
+    visits: dict[bytes, int] = {}
+    while margins.comparisons and rows.shape[1] < longest and positions > 0:
+        symbols = (rng.permutation(len(alphabet.symbols))[:_MOST_SYMBOLS] + 1).astype(rows.dtype)
+        rows = np.column_stack((np.repeat(rows, len(symbols), axis=0), np.tile(symbols, len(rows))))
+        batch = Words.from_rows(rows)
+        yield batch
+        positions -= len(batch.ids)
+        at_ends = np.column_stack([margin[batch.ends] for margin in margins.of(batch).values()])
+        rows = rows[_rarest(at_ends, visits, rng)]
+
+
+def _rarest(margins: Array, visits: dict[bytes, int], rng: "np.random.Generator") -> list[int]:
+    """The words to keep: a few with different margins in each region, and the least visited regions first."""
+    signs = (margins > 0).astype(np.int8) - (margins < 0)
+    regions: dict[bytes, dict[tuple[int, ...], int]] = {}
+    for index in rng.permutation(len(margins)).tolist():
+        region = signs[index].tobytes()
+        visits[region] = visits.get(region, 0) + 1
+        regions.setdefault(region, {}).setdefault(tuple(margins[index].tolist()), index)
+    ordered = sorted(regions, key=visits.__getitem__)
+    return [index for region in ordered for index in list(regions[region].values())[:_KEPT_IN_A_REGION]][:_KEPT]

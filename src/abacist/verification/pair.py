@@ -1,0 +1,131 @@
+"""Two sources, and the words on which they are to be compared.
+
+Only a declared alphabet narrows a comparison. Where nobody has declared one, the search reads every symbol that either
+source spells, and one more for each class of symbols that they cannot tell apart.
+"""
+
+from dataclasses import dataclass
+
+from abacist.errors import AbacistError, option
+from abacist.logic.regular.characters import other_classes
+from abacist.results import Kind
+from abacist.sources import Domain, Source
+from abacist.sources.abilities import Adapts, RunsMachine, reads_prefixes
+from abacist.sources.domain import Promise
+from abacist.words import Alphabet, Array, Words
+
+
+@dataclass(frozen=True)
+class Pair:
+    a: Source
+    b: Source
+    domain: Domain
+    """What is searched. Its alphabet is closed."""
+    description: str
+    """The words that a verdict speaks of."""
+    left_out: tuple[str, ...]
+    """Symbols that one source spells and the other cannot read."""
+    own_symbols: tuple[frozenset[str], frozenset[str]]
+    """What each source spelled before it was made to read the other's symbols."""
+    guides: tuple[object, ...]
+    """All whose structure can show where hard words lie: the two sources and the promises."""
+
+    @property
+    def sources(self) -> tuple[Source, Source]:
+        return self.a, self.b
+
+
+def pair_up(
+    a: Source, b: Source, alphabet: Alphabet | None = None, where: Source | None = None, max_length: int | None = None
+) -> Pair:
+    """`alphabet`, `where` and `max_length` narrow the comparison."""
+    if a.kind is not b.kind:
+        raise AbacistError(f"{a.name} gives {a.kind.value} and {b.name} {b.kind.value}: they cannot be compared.")
+    if where and where.kind is not Kind.TRUTH:
+        raise AbacistError(f"{option('where')} needs true or false, and {where.name} gives {where.kind.value}.")
+    if max_length is not None and max_length < 0:
+        raise AbacistError(f"{option('max_length')} must not be negative.")
+    readers = [a, b, where] if where else [a, b]
+    shown, searched = _declared(readers, alphabet) if alphabet else _shared(readers)
+    limits = [limit for limit in (max_length, *(s.domain.max_length for s in readers)) if limit is not None]
+    longest = min(limits, default=None)
+    shortest = max(source.domain.min_length for source in readers)
+    if not searched.symbols or (longest is not None and shortest > longest):
+        spoken = "; ".join(f"{source.name} reads {source.domain}" for source in readers)
+        raise AbacistError(f"there are no words to compare on: {spoken}.")
+
+    own_symbols = frozenset(a.domain.alphabet.symbols), frozenset(b.domain.alphabet.symbols)
+    spelled = dict.fromkeys(a.domain.alphabet.symbols + b.domain.alphabet.symbols)
+    left_out = [symbol for symbol in spelled if symbol not in searched.ids and symbol not in _blanks(readers)]
+    a, b = _over(a, searched), _over(b, searched)
+    promises = list({promise.name: promise for promise in a.domain.promises + b.domain.promises}.values())
+    guides: list[object] = [a, b, *promises]
+    if where:
+        where = _over(where, searched)
+        promises += [*where.domain.promises, _as_promise(where)]
+        guides.append(where)
+    return Pair(
+        a,
+        b,
+        Domain(searched, shortest, longest, tuple(promises)),
+        str(Domain(shown, shortest, longest, tuple(promises))),
+        () if alphabet else tuple(left_out),
+        own_symbols,
+        tuple(guides),
+    )
+
+
+def _declared(readers: list[Source], alphabet: Alphabet) -> tuple[Alphabet, Alphabet]:
+    for source in readers:
+        for symbol in alphabet.symbols:
+            if not _can_read(source, symbol):
+                raise AbacistError(f"{source.name} cannot read {symbol!r}: it reads {source.domain}.")
+    return alphabet, alphabet
+
+
+def _shared(readers: list[Source]) -> tuple[Alphabet, Alphabet]:
+    """The alphabet that all can read, as a user is told of it and as it is searched."""
+    spelled = list(dict.fromkeys(symbol for source in readers for symbol in source.domain.alphabet.symbols))
+    distinctions = [members for source in readers if isinstance(source, Adapts) for members in source.distinctions()]
+    stand_ins = list(other_classes(distinctions, spelled))
+    blanks = _blanks(readers)
+
+    def all_read(symbols: list[str]) -> tuple[str, ...]:
+        return tuple(s for s in symbols if s not in blanks and all(_can_read(source, s) for source in readers))
+
+    common, others = all_read(spelled), all_read(stand_ins)
+    return Alphabet(common, open=bool(others)), Alphabet(common + others)
+
+
+def _blanks(readers: list[Source]) -> set[str]:
+    """A machine cannot tell its blank from the end of its input. Only another machine can be held to that."""
+    blanks = [source.legend.symbols[0] for source in readers[:2] if isinstance(source, RunsMachine)]
+    return set(blanks) if len(blanks) == 1 else set()
+
+
+def _can_read(source: Source, symbol: str) -> bool:
+    if isinstance(source, Adapts):
+        return source.can_read(symbol)
+    return source.domain.alphabet.open or symbol in source.domain.alphabet.ids
+
+
+def _over(source: Source, alphabet: Alphabet) -> Source:
+    return source.over(alphabet) if isinstance(source, Adapts) else source
+
+
+def _as_promise(source: Source) -> Promise:
+    return source if reads_prefixes(source) else _WholeWords(source)
+
+
+class _WholeWords:
+    """A source that is asked about whole words only. No shorter prefix is known to be in its language."""
+
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self.name = source.name
+        self.domain = source.domain
+
+    def values(self, words: Words) -> Array:
+        accepted: Array = words.offsets < 0
+        accepted[words.ends] = [result is True for result in self.source.final_values(words).tolist()]
+        return accepted
