@@ -69,7 +69,7 @@ def _delimited_rows(text: str, origin: str, required: Sequence[str], optional: S
             continue
         if not any(cells) and len(header) > 1:  # in a table of one column, an empty row is an empty cell
             continue
-        if any(cells[len(header) :]):
+        if any(cells[len(header) :]) and delimiter != "\t":  # a comma is likely to be part of a word
             raise AbacistError(
                 f"{origin}:{line}: this row has {len(cells)} cells, and the header has {len(header)}. "
                 f"Put a cell that holds {delimiter!r} in double quotes."

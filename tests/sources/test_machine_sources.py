@@ -81,7 +81,7 @@ def test_the_examples():
 def test_machines_that_just_halt_are_compared_by_their_tapes():
     assert abacist.verify("tm:1RB1LB_1LA1RZ", "tm:0RZ0RZ").verdict == "differ"
     with pytest.raises(AbacistError, match="nothing could be compared"):
-        abacist.verify("tm:1RB1LB_1LA1RZ", "tm:1RA1RA", max_steps=10)
+        abacist.verify("tm:1LA1LA", "tm:1RA1RA", max_steps=10)
 
 
 def test_the_exact_range_is_enforced():

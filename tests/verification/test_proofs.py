@@ -25,7 +25,7 @@ AB = 'cr:#alphabet "a" "b"\nx = '
     ids=lambda value: value[-20:],
 )
 def test_proofs(a, b, reason):
-    comparison = abacist.verify(abacist.compile(a[:-6]) if a.endswith("|model") else a, b)
+    comparison = abacist.verify(abacist.compile(a[:-6]) if a.endswith("|model") else a, b, alphabet="ab")
     assert (comparison.verdict, reason in comparison.evidence) == ("proved", True)
 
 

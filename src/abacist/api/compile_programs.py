@@ -1,12 +1,11 @@
 """A program as a model, in our own format or ready for a stock checkpoint."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import replace
 
 from abacist.api.compile_options import Options
-from abacist.construct.counting import MAX_LENGTH, Construction, compile_program
+from abacist.construct.counting import Construction, compile_program
+from abacist.construct.emissions import MAX_LENGTH
 from abacist.errors import AbacistError, option
 from abacist.logic import Program
 from abacist.model.hf.guarantee import Guarantee
@@ -26,12 +25,7 @@ def program_model(program: Program, domain: Domain, name: str, options: Options)
         built = compile_program(program, "float64", options.max_length or TABLE_LENGTH)
     else:
         arithmetic = options.arithmetic or ("float" if is_stock else "rounded")
-        built = compile_program(program, arithmetic, options.max_length or MAX_LENGTH)
-    if options.max_length and built.max_length and built.max_length < options.max_length:
-        raise AbacistError(
-            f"in {built.arithmetic}, this program is exact only up to length {built.max_length:,}. "
-            f"Lower {option('max_length')}, or choose another {option('arithmetic')}."
-        )
+        built = compile_program(program, arithmetic, options.max_length)
 
     codec = position_codec(replace(domain, alphabet=program.alphabet), program)
     model = Model(built.network, built.arithmetic, codec, built.directions, built.max_length)

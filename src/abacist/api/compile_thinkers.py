@@ -77,9 +77,8 @@ def _pointers(task: Pointers, options: Options) -> Thinker:
     if options.code not in (None, "scalar", "binary") or (in_tokens and options.code == "scalar"):
         raise AbacistError(f"{option('code')} is scalar or binary for latent thought, and binary for token thought.")
     if in_tokens:
-        if options.heads not in (None, 1):
-            raise AbacistError(f"a token holds one pointer, so token thought has one head. Drop {option('heads')}.")
-        return pointer_thinkers.binary_pointers(task, 1, options.precision, tokens=True)
+        heads = 1 if options.heads is None else options.heads
+        return pointer_thinkers.binary_pointers(task, heads, options.precision, tokens=True)
     heads = min(task.instances, _DEFAULT_HEADS) if options.heads is None else options.heads
     build = pointer_thinkers.binary_pointers if options.code == "binary" else pointer_thinkers.scalar_pointers
     return build(task, heads, options.precision)

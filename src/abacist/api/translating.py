@@ -7,7 +7,8 @@ from abacist import files
 from abacist.comparison import Comparison
 from abacist.errors import AbacistError, option
 from abacist.logic import Program
-from abacist.logic.circuits.unroll import to_majority, unroll
+from abacist.logic.circuits.majority import to_majority
+from abacist.logic.circuits.unroll import unroll
 from abacist.logic.parser import MAX_CHARACTERS
 from abacist.sources import SourceLike, load
 from abacist.sources.abilities import HasModel, HasProgram

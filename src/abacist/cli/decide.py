@@ -107,7 +107,7 @@ def _from_file(name: str, alphabet: str | None) -> list[_Question]:
             raise AbacistError(f"{place}a regex is text, and not a list.")
         if own and alphabet:
             raise AbacistError(f"{place}this regex has an alphabet of its own. Drop that, or --alphabet.")
-        if regex or own:
+        if (regex or own) and not regex.startswith("//"):
             questions.append(_Question(regex, own or alphabet, place))
     return questions
 

@@ -26,7 +26,7 @@ def of_batch(source: Source, lines: list[str], batch: Words, prefixes: bool, as_
     return map("\t".join, zip(texts, words, strict=True))
 
 
-def of_machine(machine: RunsMachine, lines: list[str], as_json: bool) -> Iterator[str]:
+def of_machine(machine: RunsMachine, lines: list[str], as_json: bool) -> Iterable[str]:
     """Without JSON, the rest of the outcome goes to standard error, so that each line keeps its one tab."""
     for word in _with_single_spaces(lines):
         with counting("steps", machine.max_steps) as on_step:

@@ -19,7 +19,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from abacist.construct.builder import Layer, Stream, check_size
-from abacist.construct.emissions import MAX_LENGTH, Emissions, bos_correction
+from abacist.construct.emissions import Emissions, bos_correction
 from abacist.construct.levels import Level, plan_levels
 from abacist.construct.signals import Linear, Signal, total
 from abacist.errors import AbacistError, option
@@ -28,8 +28,6 @@ from abacist.logic.program import Program
 from abacist.model.model import Arithmetic, Floating
 from abacist.model.network import Network, Periodic
 from abacist.words import Array
-
-__all__ = ["ARITHMETICS", "MAX_LENGTH", "Construction", "compile_program"]
 
 ARITHMETICS = ("rounded", "float", "float32", "float64")
 
@@ -50,8 +48,6 @@ def compile_program(program: Program, arithmetic: str = "rounded", longest: int 
     A float model is exact up to the length `longest`, or is refused. By default it goes as far as its type allows.
     """
     _check_supported(program, arithmetic)
-    if longest == MAX_LENGTH:  # the ceiling of every float model, which asks for no length in particular
-        longest = None
     if arithmetic != "rounded":
         return _compile_float(program, arithmetic, longest)
     if longest is not None:

@@ -7,6 +7,7 @@ cannot tell apart, and its automaton has one letter for each class.
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import cache, cached_property
 from typing import Any, Protocol
 
@@ -146,7 +147,9 @@ class RegularSource(Source):
         return program if narrowed is self else _rejecting_others(program)
 
     def guide(self) -> Program | None:
-        return self._decision.draft
+        with suppress(AbacistError):  # a program cannot spell every symbol
+            return self._decision.draft
+        return None
 
     def info(self) -> Facts:
         return {

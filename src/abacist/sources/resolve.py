@@ -76,6 +76,8 @@ def state_names(states: States) -> list[str]:
 
 def names_a_source(text: str) -> bool:
     """Whether text is a SOURCE, or a slip for one, and so must not be taken for a regex."""
+    if not text.strip("."):  # these name folders too
+        return False
     if _prefix_of(text) or os.path.lexists(text) or source_files.looks_like_path(text):
         return True
     return text.startswith("blocks-") or text in NAMED_TASKS or bool(_close_name(text))

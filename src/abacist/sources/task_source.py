@@ -1,7 +1,7 @@
 """A task's reference meaning as a source, and the names such as life:6 that stand for one."""
 
 import re
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import asdict, dataclass, fields, is_dataclass
 
 import numpy as np
 
@@ -39,14 +39,8 @@ class TaskSource(Source):
         return self.task.sample(rng, count)
 
     def info(self) -> Facts:
-        settings = fields(self.task) if is_dataclass(self.task) else ()
-        return {
-            "name": self.name,
-            "kind": "problem",
-            **{setting.name: getattr(self.task, setting.name) for setting in settings},
-            **self.domain_facts(),
-            "result": self.kind.value,
-        }
+        settings: Facts = asdict(self.task) if is_dataclass(self.task) else {}
+        return {"name": self.name, "kind": "problem", **settings, **self.domain_facts(), "result": self.kind.value}
 
     @property
     def cost(self) -> int:

@@ -10,7 +10,7 @@ from abacist.errors import AbacistError, option
 from abacist.logic.regular.characters import other_classes
 from abacist.results import Kind
 from abacist.sources import Domain, Source
-from abacist.sources.abilities import Adapts, RunsMachine, reads_prefixes
+from abacist.sources.abilities import Adapts, HasModel, RunsMachine, reads_prefixes
 from abacist.sources.domain import Promise
 from abacist.words import Alphabet, Array, Words
 
@@ -40,7 +40,7 @@ def pair_up(
 ) -> Pair:
     """`alphabet`, `where` and `max_length` narrow the comparison."""
     if a.kind is not b.kind:
-        raise AbacistError(f"{a.name} gives {a.kind.value} and {b.name} {b.kind.value}: they cannot be compared.")
+        raise AbacistError(f"{a.name} gives {a.kind.value} and {b.name} gives {b.kind.value}: they cannot be compared.")
     if where and where.kind is not Kind.TRUTH:
         raise AbacistError(f"{option('where')} needs true or false, and {where.name} gives {where.kind.value}.")
     if max_length is not None and max_length < 0:
@@ -56,7 +56,7 @@ def pair_up(
 
     own_symbols = frozenset(a.domain.alphabet.symbols), frozenset(b.domain.alphabet.symbols)
     spelled = dict.fromkeys(a.domain.alphabet.symbols + b.domain.alphabet.symbols)
-    left_out = [symbol for symbol in spelled if symbol not in searched.ids and symbol not in _blanks(readers)]
+    left_out = [symbol for symbol in spelled if symbol not in searched.ids and symbol not in _not_input(readers)]
     a, b = _over(a, searched), _over(b, searched)
     promises = list({promise.name: promise for promise in a.domain.promises + b.domain.promises}.values())
     guides: list[object] = [a, b, *promises]
@@ -88,19 +88,22 @@ def _shared(readers: list[Source]) -> tuple[Alphabet, Alphabet]:
     spelled = list(dict.fromkeys(symbol for source in readers for symbol in source.domain.alphabet.symbols))
     distinctions = [members for source in readers if isinstance(source, Adapts) for members in source.distinctions()]
     stand_ins = list(other_classes(distinctions, spelled))
-    blanks = _blanks(readers)
+    not_input = _not_input(readers)
 
     def all_read(symbols: list[str]) -> tuple[str, ...]:
-        return tuple(s for s in symbols if s not in blanks and all(_can_read(source, s) for source in readers))
+        return tuple(s for s in symbols if s not in not_input and all(_can_read(source, s) for source in readers))
 
     common, others = all_read(spelled), all_read(stand_ins)
     return Alphabet(common, open=bool(others)), Alphabet(common + others)
 
 
-def _blanks(readers: list[Source]) -> set[str]:
-    """A machine cannot tell its blank from the end of its input. Only another machine can be held to that."""
-    blanks = [source.legend.symbols[0] for source in readers[:2] if isinstance(source, RunsMachine)]
-    return set(blanks) if len(blanks) == 1 else set()
+def _not_input(readers: list[Source]) -> set[str]:
+    """A machine's blank, which only another machine can be held to, and its head marker, which only its model can."""
+    machines = [source for source in readers[:2] if isinstance(source, RunsMachine)]
+    markers = {machine.legend.marker for machine in machines if machine.legend.marker}
+    if len(machines) == 1:
+        return markers | {machines[0].legend.symbols[0]}
+    return set() if any(isinstance(machine, HasModel) for machine in machines) else markers
 
 
 def _can_read(source: Source, symbol: str) -> bool:

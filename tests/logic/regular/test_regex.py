@@ -30,7 +30,7 @@ def test_regexes_mean_what_python_means(seed):
         (r"a\b", "look-around"),
         ("a*+", "possessive"),
         ("(a", "missing"),
-        (".*", "--alphabet"),
+        (r"a\sb", "white space"),
         ("(a|b)*a(a|b){30}", "the limit"),
         ("((a{1000}){1000}){1000}", "the limit"),
         ("(" * 2000 + ")" * 2000, "nest too deeply"),

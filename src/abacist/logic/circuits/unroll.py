@@ -10,13 +10,10 @@ import numpy as np
 
 from abacist.errors import AbacistError
 from abacist.logic.circuits.circuit import Circuit
-from abacist.logic.circuits.majority import to_majority
 from abacist.logic.circuits.wiring import Wiring, check_size
 from abacist.logic.normal import HERE, AllOf, AtLeast, Back, Gate, Letter, NormalForm, Residue, normal_form
 from abacist.logic.program import Program
 from abacist.words import Array
-
-__all__ = ["to_majority", "unroll"]
 
 _MAX_TOTAL_WEIGHT = 2**51
 _UNREACHABLE = 2**52

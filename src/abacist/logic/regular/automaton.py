@@ -8,10 +8,8 @@ from typing import TypeVar
 
 from abacist.errors import AbacistError, plural, shorten
 from abacist.logic.regular.nondeterministic import EPSILON, Transition, determinise
-from abacist.logic.regular.state_graphs import MAX_STATES, Moves, explore, merge, shortest_path
+from abacist.logic.regular.state_graphs import Moves, merge
 from abacist.words import Alphabet, check_symbol, normalise
-
-__all__ = ["MAX_STATES", "Automaton", "explore", "shortest_path"]
 
 State = TypeVar("State", bound=Hashable)
 

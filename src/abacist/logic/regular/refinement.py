@@ -8,10 +8,8 @@ exactly if repeating that ends in single states everywhere. This follows appendi
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from abacist.logic.regular.mealy import Convention, Mealy
+from abacist.logic.regular.mealy import Mealy
 from abacist.logic.regular.potentials import Edge, Potentials
-
-__all__ = ["Convention", "Refinement", "Stuck", "refine"]
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,10 +7,7 @@
 """
 
 import math
-from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -24,14 +21,12 @@ from abacist.model.hf.conversion import (
     token_embedding,
     weight_and_bias,
 )
-from abacist.model.hf.guarantee import Guarantee
 from abacist.model.hf.padding import place, zeros
 from abacist.model.hf.stock import NORM_GAIN
-from abacist.model.hf.stock_folder import write_checkpoint
 from abacist.model.model import Floating, Model
 from abacist.model.network import Affine, Attention, Block, Offset
 from abacist.model.positions import encode_positions
-from abacist.words import Alphabet, Array
+from abacist.words import Array
 
 SHARPNESS = 64.0
 """Any other position gets under e^-64 of the attention, which is far below float64's rounding."""
@@ -59,10 +54,6 @@ class _Layout:
 
     def direction(self, name: str) -> int:
         return self.model_width + _ADDED_DIRECTIONS.index(name)
-
-
-def export(model: Model, alphabet: Alphabet, folder: Path, guarantee: Mapping[str, Any]) -> None:
-    write_checkpoint(convert, model, alphabet, folder, Guarantee(**guarantee))
 
 
 def convert(model: Model, positions: int) -> Conversion:

@@ -7,9 +7,6 @@ Four settings turn Llama into the plain transformer that a model describes:
 - Each further hidden layer gets a block of its own, whose attention writes nothing.
 """
 
-from collections.abc import Mapping
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -22,17 +19,11 @@ from abacist.model.hf.conversion import (
     token_embedding,
     weight_and_bias,
 )
-from abacist.model.hf.guarantee import Guarantee
 from abacist.model.hf.padding import place, zeros
 from abacist.model.hf.stock import NORM_GAIN
-from abacist.model.hf.stock_folder import write_checkpoint
 from abacist.model.model import Model
 from abacist.model.network import Affine, Block
-from abacist.words import Alphabet, Array
-
-
-def export(model: Model, alphabet: Alphabet, folder: Path, guarantee: Mapping[str, Any]) -> None:
-    write_checkpoint(convert, model, alphabet, folder, Guarantee(**guarantee))
+from abacist.words import Array
 
 
 def convert(model: Model, positions: int) -> Conversion:

@@ -49,9 +49,6 @@ def supports(model: Model) -> bool:
     return model.arithmetic == Floating("float64") and _implements(network) and bool(_scoring_heads(network))
 
 
-suits = supports
-
-
 def _implements(network: Network[Array]) -> bool:
     if not features_of(network) <= FEATURES:
         return False

@@ -13,6 +13,7 @@ from abacist.errors import AbacistError
 from abacist.model import folder
 from abacist.model.model import Model
 from abacist.model.network import named_tensors
+from abacist.sources.models.codecs import read_codec
 from abacist.training.sweep.records import RunResult, read_json
 
 _ROUNDED_WEIGHT_STEP = 1 / 16
@@ -43,7 +44,7 @@ def is_scored_model(model_folder: Path, result: RunResult, checkpoint: Path) -> 
 
 def has_weights_of(model_folder: Path, model: Model) -> bool:
     try:
-        saved = named_tensors(folder.load(model_folder).network)
+        saved = named_tensors(folder.load(model_folder, read_codec).network)
     except AbacistError:
         return False
     wanted = named_tensors(model.network)
