@@ -20,7 +20,7 @@ def test_examples(page, cli):
     shutil.copytree(ROOT / "examples", "examples")
     for command, shown in re.findall(r"^\$ abacist (.*)\n((?:[^$].*\n)*)", "".join(blocks(page, "console")), re.M):
         outcome = cli(*shlex.split(command))
-        assert outcome.status == (command.startswith("verify") and "differ" in outcome.out[:30]), outcome.err
+        assert outcome.status == shown.startswith("differ"), outcome.out + outcome.err
         assert shown in ("", outcome.out)
     for code in blocks(page, "python"):
         exec(code, {"__name__": "__main__"})

@@ -16,6 +16,7 @@ from abacist.model.engine import Engine
 from abacist.model.forward import Reader
 from abacist.model.model import Floating, Model
 from abacist.model.network import Affine, Bidirectional, Filler, Head, Thinking, affines, map_tensors, named_tensors
+from abacist.sources.models.codecs import read_codec
 
 
 def one_block():
@@ -26,7 +27,7 @@ def one_block():
 
 def saved_and_loaded(network, path):
     folder.save(Model(network, Floating("float64")), path)
-    return folder.load(path).network
+    return folder.load(path, read_codec).network
 
 
 def test_a_block_listed_twice_becomes_a_schedule():

@@ -37,7 +37,11 @@ def test_circuits_agree_with_random_programs(seed):
 
 @pytest.mark.parametrize("name", ["dyck1", "blocks-3", "re:(ab)*", "model"])
 def test_all_words_to_length_12_and_samples_at_200(name):
-    source = abacist.compile("never-behind") if name == "model" else abacist.load(name)
+    source = (
+        abacist.compile("never-behind")
+        if name == "model"
+        else abacist.load(name, "ab" if name.startswith("re:") else None)
+    )
     assert {abacist.verify(abacist.circuit(source, n), source).verdict for n in range(13)} == {"proved"}
     assert abacist.verify(abacist.circuit(source, 200), source).verdict == "tested"
 

@@ -7,7 +7,6 @@ Four settings turn Llama into the plain transformer that a model describes:
 - Each further hidden layer gets a block of its own, whose attention writes nothing.
 """
 
-
 import numpy as np
 
 from abacist.model.hf import stock
