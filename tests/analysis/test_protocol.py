@@ -10,7 +10,7 @@ from generators import random_network
 import abacist
 from abacist import AbacistError
 from abacist.model.model import Floating, Iterated, Model, Rounded
-from abacist.model.network import Thinking, Tokens
+from abacist.model.network import Sinusoids, Thinking, Tokens
 from abacist.sources.models.codecs import PromptCodec
 
 
@@ -47,3 +47,24 @@ def test_the_protocol_counts_bits_and_refuses_exponents():
 def test_guessing_the_transcript_has_the_advantage_of_lemma_3_9():
     found = abacist.guess_transcript(abacist.compile("parity:4", thinking="token", hidden=2))
     assert found.success == found.predicted == Fraction(9, 16)
+
+
+def changed(source, **parts):
+    return abacist.load(replace(source.model, network=replace(source.model.network, **parts)))
+
+
+def test_the_parties_follow_norms_and_positions():
+    rng = np.random.default_rng(1)
+    for _ in range(20):
+        source = random_thinker(rng, Floating("float64"))
+        block = replace(source.model.network.blocks[0], norm="layer")
+        source = changed(source, blocks=(block,), norm="rms", positions=Sinusoids())
+        assert abacist.protocol(source, rng.choice(["0", "1"], 5).tolist()).matches
+
+
+def test_the_protocol_refuses_what_the_parties_do_not_implement():
+    source = random_thinker(np.random.default_rng(0), Floating())
+    with pytest.raises(AbacistError, match="needs one layer"):
+        abacist.protocol(changed(source, schedule=(0, 0)), "01010")
+    with pytest.raises(AbacistError, match="the protocol has no isolated thoughts"):
+        abacist.protocol(changed(source, thinking=Thinking(Tokens(), 3, isolated=True)), "01010")

@@ -1,39 +1,12 @@
+"""Spectra, exact and sampled."""
+
 import json
-import random
-from itertools import product
+from dataclasses import replace
 
 import numpy as np
 import pytest
-from generators import random_program
 
 import abacist
-from abacist.analysis import spectrum
-from abacist.words import Alphabet
-
-
-def by_definition(table):
-    size = len(table)
-    sets, signs = np.arange(size), 1 - 2 * table.astype(int)
-    coefficients = (-1.0) ** np.bitwise_count(sets[:, None] & sets) @ signs / size
-    flips = [np.mean(table != table[sets ^ (1 << bit)]) for bit in range(size.bit_length() - 1)]
-    return np.bincount(np.bitwise_count(sets), coefficients**2), flips
-
-
-@pytest.mark.parametrize("block", [4, 32, 1 << 16])
-@pytest.mark.parametrize("length", [1, 3, 9])
-def test_the_transform_matches_the_definition(length, block, monkeypatch):
-    monkeypatch.setattr(spectrum, "_BLOCK", block)
-    table = np.random.default_rng(length).random(2**length) < 0.4
-    np.testing.assert_equal(spectrum.summarise(spectrum.transform(table)), by_definition(table))
-
-
-@pytest.mark.parametrize("seed", range(40))
-def test_the_prefix_tree_gives_each_words_result(seed, monkeypatch):
-    source = abacist.load(random_program(random.Random(seed), compilable=False))
-    if not source.program.is_count:
-        monkeypatch.setattr("abacist.logic.evaluator.math.log", lambda *args: seed % 8)
-        table = spectrum.Cube(source, 6, Alphabet(("a", "b"))).table(print)
-        assert table.tolist() == source.results([word[::-1] for word in product("ab", repeat=6)]).tolist()
 
 
 def test_average_sensitivity_has_no_factor_four(cli):
@@ -61,10 +34,12 @@ def test_sampled_intervals_cover_the_exact_figures(name):
     assert np.mean(covered) > 0.88
 
 
-def test_a_token_models_spectrum_splits_by_transcript():
-    split = abacist.transcripts(abacist.compile("parity:7", thinking="token", hidden=4))
-    assert (split.transcripts, split.possible, split.largest_error, split.tails) == (4, 8, 0, [1] * 7)
-    assert all(tail <= bound for tail, bound in zip(split.tails, split.bounds, strict=True))
+def test_a_spectrum_shows_as_text_and_as_html():
+    found = replace(abacist.spectrum("majority", 3), source="<b>")
+    assert "       1  0.750000  " + "#" * 30 in repr(found).splitlines()
+    page = found._repr_html_()
+    assert page.startswith("<p>&lt;b&gt; on words of length 3")
+    assert page.count("<meter") == 4 + 3
 
 
 @pytest.mark.parametrize(

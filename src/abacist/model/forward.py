@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Generic, Protocol, Self, TypeVar
+from typing import Generic, Protocol, Self, TypeVar
 
 import numpy as np
 
@@ -17,9 +17,6 @@ T = TypeVar("T")
 V = TypeVar("V")
 C = TypeVar("C")
 C_contra = TypeVar("C_contra", contravariant=True)
-
-Cache = dict[Any, Any]
-"""A cache for a backend that runs each block once, on symbols in place of numbers."""
 
 
 @dataclass
