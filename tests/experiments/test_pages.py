@@ -10,7 +10,6 @@ import pytest
 
 import abacist
 from abacist.experiments import study
-from abacist.report.figures import COLOURS, series
 
 BROWSER = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
 HOSTILE = 'cr:#alphabet "<script>" "=1+1"\nmore = #"<script>" > #"=1+1"'
@@ -77,8 +76,27 @@ def test_tokens_stay_text_in_latex():
     assert r"\texttt{\textbackslash{}input\{x\}\$}" in abacist.parse(r'x = "\input{x}$"').latex()
 
 
-def test_series_differ_by_more_than_colour():
-    assert len({series(index)["marker"] for index in range(len(COLOURS))}) == len(COLOURS)
+@pytest.mark.parametrize(
+    ("source", "alphabet", "answer", "scope"),
+    [
+        ("re:.*aa.*", None, "No.", "and any other token"),
+        ("re:.*aa.*", "a", "Yes.", "words over a, of any length."),
+        ("re:a+b+", None, "Yes.", "words over a b, of any length. The language has no word with any other symbol."),
+    ],
+)
+def test_a_study_names_the_alphabet_that_its_answer_is_about(source, alphabet, answer, scope, tmp_path):
+    work = study._Study(source, tmp_path, False, alphabet)
+    page = work.write(work.theory()).read_text()
+    assert f'class="lead">{answer}' in page
+    assert scope in page
+
+
+def test_a_study_leaves_a_trained_model_alone(studied, tmp_path):
+    model = shutil.copytree(next(studied.glob("training-thorough/runs/*/model")), tmp_path / "model")
+    before = (model / "model.safetensors").read_bytes()
+    with pytest.raises(abacist.AbacistError, match="holds a trained model"):
+        abacist.study("majority", tmp_path)
+    assert (model / "model.safetensors").read_bytes() == before
 
 
 @pytest.mark.skipif(BROWSER is None, reason="needs Chromium")

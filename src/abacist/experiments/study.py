@@ -6,7 +6,6 @@ from dataclasses import fields
 from functools import cached_property
 from os import PathLike, fspath
 from pathlib import Path
-from typing import Any
 
 from abacist import files
 from abacist.api.analysing import spectrum
@@ -21,178 +20,212 @@ from abacist.logic import Program
 from abacist.report import pages
 from abacist.report.sections import Section
 from abacist.report.spectrum_plot import spectrum_section
-from abacist.report.summary import BIN, SweepResults, bins, chosen, grouped, summarise
+from abacist.report.summary import BIN, SweepResults, bins, chosen, grouped, summarise, summary_notes
 from abacist.report.table import Table
 from abacist.sources import Source, SourceLike, load
-from abacist.sources.abilities import HasAutomaton, HasModel, HasProgram, IsProgram, guide_of, reads_prefixes
+from abacist.sources.abilities import HasAutomaton, HasProgram, IsProgram, guide_of, reads_prefixes
 from abacist.training.objective import prepare
-from abacist.training.sweep.grid import read_grid
-from abacist.training.sweep.index import Sweep
+from abacist.training.sweep.grid import Settings, read_grid
 
+STUDY_MARKER = "study.txt"
+"""The file that says which source a folder's study is of."""
 MAX_TRAINED_DEPTH = 12
+DEPTH_WITHOUT_A_PROGRAM = 2
+CIRCUIT_LENGTHS = (16, 64, 256)
+QUICK_SPECTRUM_LENGTH = 14
+MAX_SPECTRUM_LENGTH = 20
+SHOWN_CHARACTERS = 5_000
 _THOROUGH = {"seed": [0, 1, 2], "model.width": 32, "model.hidden": 64, "train.steps": 2_000, "test.words": 500}
 
 
 def study(
     source: SourceLike, output: str | PathLike[str], *, thorough: bool = False, alphabet: str | None = None
 ) -> Path:
-    """Write report.html on a language, with its program, model and training runs beside it. A second call resumes."""
+    """Write report.html on a language, with its program, model and training runs beside it. A second call resumes.
+
+    Args:
+        source: The language: a program, a regex, or anything else that `load` takes.
+        output: The folder. It holds the study of one source.
+        thorough: Whether to train larger models for longer, with three seeds. Otherwise it takes under a minute.
+        alphabet: Declares the symbols, as for `load`.
+
+    >>> abacist.study("parity:8", "out").name
+    'report.html'
+    """
     work = _Study(source, Path(output), thorough, alphabet)
     work.claim()
-    parts = {
-        "Verdict and depth": work.verdict,
-        "The program": work.listing,
-        "The compiled model": work.model,
-        "Circuits": work.circuits,
-        "Spectrum": work.spectrum,
-    }
-    sections = []
-    for title, part in parts.items():
-        try:
-            sections.append(part(title))
-        except files.NotOurs:
-            raise
-        except AbacistError as error:
-            sections.append(_inapplicable(title, error))
-    print(work.lead[0], file=sys.stderr)
-    title, waiting = (
-        f"Can a transformer recognise {work.source.name}?",
-        Section("Training", ["Not finished. Run the study again."]),
-    )
-    pages.write(work.folder, title, [*sections, waiting], work.lead)
-    sections += work.training()
-    return pages.write(work.folder, title, sections, work.lead)
+    sections = work.theory()
+    print(" ".join(work.lead), file=sys.stderr)
+    work.write([*sections, Section("Training", ["Not finished. Run the study again."])])
+    return work.write([*sections, *work.training()])
 
 
-def _inapplicable(title: str, cause: object) -> Section:
+def _inapplicable(title: str, cause: AbacistError) -> Section:
     return Section(title, [f"This does not apply: {cause}"])
 
 
 class _Study:
     def __init__(self, source: SourceLike, folder: Path, thorough: bool, alphabet: str | None) -> None:
-        self.given, self.folder, self.thorough, self.alphabet = source, folder, thorough, alphabet
-        self.source: Source = load(source, alphabet)
-        if isinstance(self.source, HasAutomaton):
-            self.source = self.source.narrowed()
-        self.lead = ["Abacist cannot say. The parts below give the reason, and what can be found out."]
+        self.given = source
+        self.folder = folder
+        self.thorough = thorough
+        self.alphabet = alphabet
+        loaded = load(source, alphabet)
+        # Symbols that a regular language only ever rejects change no verdict, and are left out.
+        self.source: Source = loaded.narrowed() if isinstance(loaded, HasAutomaton) else loaded
+        self.scope = f"This page is about {self.source.domain}."
+        if self.source.domain.alphabet != loaded.domain.alphabet:
+            self.scope += " The language has no word with any other symbol."
+        self.answer = "Abacist cannot say. The parts below give the reason, and what can be found out."
+        self.training_outcome: str | None = None
+
+    @property
+    def lead(self) -> list[str]:
+        return [paragraph for paragraph in (self.answer, self.scope, self.training_outcome) if paragraph]
+
+    def write(self, sections: list[Section]) -> Path:
+        return pages.write(self.folder, f"Can a transformer recognise {self.source.name}?", sections, self.lead)
 
     def claim(self) -> None:
         """A folder holds one study. Rewriting a program or a regex without changing it is no change."""
-        source, path = self.source, self.folder / pages.STUDY
-        meaning: Any = (
-            source.program
-            if isinstance(source, IsProgram)
-            else {field.name: getattr(source.automaton, field.name) for field in fields(source.automaton)}
-            if isinstance(source, HasAutomaton)
-            else source.info()
-        )
-        data = f"{files.SEAL}\nThe study of {hashlib.sha256(str(meaning).encode()).hexdigest()}\n".encode()
+        files.check_holds_no_training(self.folder / "model")
+        checksum = hashlib.sha256(self._meaning().encode()).hexdigest()
+        data = f"{files.SEAL}\nThe study of {checksum}\n".encode()
+        path = self.folder / STUDY_MARKER
         if path.is_file() and path.read_bytes() != files.seal(data):
             raise AbacistError(f"{self.folder} holds the study of another source. Use another folder.")
         files.write_sealed(path, data)
 
-    @cached_property
-    def program(self) -> Program:
-        if isinstance(self.source, HasAutomaton) and not self.source.decide():
-            raise AbacistError("the language has no program.")
-        if not isinstance(self.source, HasProgram):
-            raise AbacistError(f"{self.source.name} is not a program, a regex or a model.")
-        return self.source.exact_program()
-
-    def verdict(self, title: str) -> Section:
-        if not isinstance(self.source, HasAutomaton):
-            bound = f"Its program has depth {self.program.depth}. No method can find the least depth of every program."
-            return Section(
-                title, [bound, *(f"It speaks only of {self.source.domain}." for _ in self.source.domain.promises[:1])]
-            )
-        decision = self.source.decide()
-        if not decision:
-            self.lead = [
-                "No. Without position encoding, no transformer of fixed precision recognises this language at every "
-                "length, however deep it is. One may still fit short words."
-            ]
-            save_certificate(decision, self.folder / "certificate.json")
-            checked = "An independent checker accepted the certificate, which is saved as certificate.json."
-            return Section(title, [str(decision.explanation), checked])
-        proved = (
-            f"The program below, of depth {decision.program.depth}, is proved equal to the automaton at all lengths."
-        )
-        eos = "" if decision.under("eos") else " If the answer had to come after an end token, the verdict would be no."
-        return Section(title, [f"{proved} No program of depth below {decision.depth_lower} can do it.{eos}"])
-
-    def listing(self, title: str) -> Section:
-        save_program(self.program, self.folder / "program.cr")
-        return Section(
-            title,
-            [f"It has {plural(self.program.size, 'node')}, and is saved as program.cr."],
-            code=shorten(str(self.program), 5_000),
-        )
-
-    def model(self, title: str) -> Section:
-        program = self.program
-        built = compile(self.source if not isinstance(self.source, HasModel) else program, self.folder / "model")
-        facts, given = built.info(), ", given its positions" * program.uses_positions
-        self.lead = [
-            f"Yes. A transformer with {plural(built.model.layers, 'layer')} and "
-            f"{plural(built.model.parameters, 'parameter')} recognises this language exactly, at every length{given}."
-        ]
-        check = verify(built, self.source)
-        text = (
-            f"It has width {facts['width']}, computes in the arithmetic {facts['arithmetic']}, and is saved in model/."
-        )
-        return Section(title, [text, f"Compared with the source, it is {check.verdict}: {check.evidence}"])
-
-    def circuits(self, title: str) -> Section:
-        facts = [circuit(self.program, length).circuit.facts() for length in (16, 64, 256)]
-        table = Table(list(facts[0]), [[f"{value:,}" for value in row.values()] for row in facts])
-        return Section(title, ["Threshold circuits for three lengths."], tables=[table])
-
-    def spectrum(self, title: str) -> Section:
-        domain = self.source.domain
-        length = domain.min_length if domain.min_length == domain.max_length else 20 if self.thorough else 14
-        if length > 20:
-            raise AbacistError(
-                f"its words are long. `abacist spectrum` can go through, or sample, those of length {length}."
-            )
-        return spectrum_section(spectrum(self.source, length))
+    def theory(self) -> list[Section]:
+        """Every part but training. One that does not apply to the source says why."""
+        parts = {
+            "Verdict and depth": self._verdict,
+            "The program": self._listing,
+            "The compiled model": self._model,
+            "Circuits": self._circuits,
+            "Spectrum": self._spectrum,
+        }
+        sections = []
+        for title, part in parts.items():
+            try:
+                sections.append(part(title))
+            except files.NotOurs:
+                raise
+            except AbacistError as error:
+                sections.append(_inapplicable(title, error))
+        return sections
 
     def training(self) -> list[Section]:
         try:
-            settings = self.settings()
+            settings = self._training_settings()
             prepare(read_grid("language", settings).configs[0])
         except AbacistError as error:
             return [_inapplicable("Training", error)]
-        sweep = Sweep(
-            train("language", self.folder / ("training-thorough" if self.thorough else "training"), settings).folder
-        )
-        done = [record for record in sweep.records() if record.result]
-        best = {layers: chosen(runs) for layers, runs in grouped(done, lambda r: r.config["model.layers"]).items()}
-        longest = bins(done)[-1]
-        scores = (
-            f"with {plural(layers, 'layer')}, {run.metrics['accuracy']:.1%} and {run.metrics[BIN + longest]:.1%}"
-            for layers, run in best.items()
-        )
-        self.lead.append(
-            f"Training gets this share of words right, at its own lengths and at {longest}: {'; '.join(scores)}."
-        )
-        lengths = done[0].config["task.lengths"]
+        folder = self.folder / ("training-thorough" if self.thorough else "training")
+        sweep = SweepResults.read(train("language", folder, settings).folder)
+        self.training_outcome = _training_outcome(sweep)
+        lengths = sweep.done[0].config["task.lengths"]
         text = f"Members and near misses of lengths {lengths}, with a label at each position and no position encoding."
-        return [
-            Section("Training", [text], tables=[summarise(sweep.axes, done)]),
-            *generalisation.sections([SweepResults.read(sweep.path)]),
-        ]
+        failures = [f"The run {run.name} failed because {run.error}" for run in sweep.records if run.error]
+        paragraphs = [text, *summary_notes(sweep.done), *failures]
+        summary = Section("Training", paragraphs, tables=[summarise(sweep.axes, sweep.done)])
+        return [summary, *generalisation.sections([sweep])]
 
-    def settings(self) -> dict[str, Any]:
+    def _meaning(self) -> str:
+        if isinstance(self.source, IsProgram):
+            return str(self.source.program)
+        if isinstance(self.source, HasAutomaton):
+            automaton = self.source.automaton
+            return str({field.name: getattr(automaton, field.name) for field in fields(automaton)})
+        return str(self.source.info())
+
+    @cached_property
+    def _program(self) -> Program:
+        if isinstance(self.source, HasAutomaton) and not self.source.decide():
+            raise AbacistError("the language has no program.")
+        if not isinstance(self.source, HasProgram):
+            raise AbacistError(f"{self.source.name} is not a program, a regular language or a model of one.")
+        return self.source.exact_program()
+
+    def _verdict(self, title: str) -> Section:
+        if not isinstance(self.source, HasAutomaton):
+            text = f"Its program has depth {self._program.depth}. No method can find the least depth of every program."
+            return Section(title, [text])
+        decision = self.source.decide()
+        if not decision:
+            save_certificate(decision, self.folder / "certificate.json")
+            self.answer = (
+                "No. Without position encoding, no transformer of fixed precision recognises this language at every "
+                "length, however deep it is. One may still fit short words."
+            )
+            checked = "An independent checker accepted the certificate, which is saved as certificate.json."
+            return Section(title, [str(decision.explanation), checked])
+        text = (
+            f"The program below, of depth {self._program.depth}, is proved equal to the automaton at all lengths. "
+            f"No program of depth below {decision.depth_lower} can do it."
+        )
+        if not decision.under("eos"):
+            text += " If the answer had to come after an end token, the verdict would be no."
+        return Section(title, [text])
+
+    def _listing(self, title: str) -> Section:
+        save_program(self._program, self.folder / "program.cr")
+        text = f"It has {plural(self._program.size, 'node')}, and is saved in full as program.cr."
+        return Section(title, [text], code=shorten(str(self._program), SHOWN_CHARACTERS))
+
+    def _model(self, title: str) -> Section:
+        program = self._program
+        compiles_itself = isinstance(self.source, IsProgram | HasAutomaton)  # and so keeps its promises
+        built = compile(self.source if compiles_itself else program, self.folder / "model")
+        model = built.model
+        check = verify(built, self.source)
+        given = ", given its positions" if program.uses_positions else ""
+        self.answer = (
+            f"Yes. A transformer with {plural(model.layers, 'layer')} and {plural(model.parameters, 'parameter')} "
+            f"recognises this language exactly, at every length{given}."
+        )
+        facts = f"It has width {model.width}, computes in the arithmetic {model.arithmetic}, and is saved in model/."
+        return Section(title, [facts, f"Compared with the source, it is {check.verdict}: {check.evidence}"])
+
+    def _circuits(self, title: str) -> Section:
+        facts = [circuit(self._program, length).circuit.facts() for length in CIRCUIT_LENGTHS]
+        table = Table(list(facts[0]), [[f"{value:,}" for value in row.values()] for row in facts])
+        return Section(title, ["Threshold circuits for three lengths."], tables=[table])
+
+    def _spectrum(self, title: str) -> Section:
+        length = MAX_SPECTRUM_LENGTH if self.thorough else QUICK_SPECTRUM_LENGTH
+        if self.source.domain.has_one_length:
+            length = self.source.domain.min_length
+        if length > MAX_SPECTRUM_LENGTH:
+            raise AbacistError(f"its words have {length:,} symbols, and a study goes up to {MAX_SPECTRUM_LENGTH}.")
+        return spectrum_section(spectrum(self.source, length))
+
+    def _training_settings(self) -> Settings:
+        """Models of the program's depth, and of one layer fewer and one more."""
         if not reads_prefixes(self.source):
             raise AbacistError("training here needs an answer for each prefix, from that prefix alone.")
-        predicted = guide.depth if (guide := guide_of(self.source)) else 2
-        if predicted > MAX_TRAINED_DEPTH:
+        guide = guide_of(self.source)
+        depth = DEPTH_WITHOUT_A_PROGRAM if guide is None else guide.depth
+        if depth > MAX_TRAINED_DEPTH:
             raise AbacistError(f"the program is deeper than {MAX_TRAINED_DEPTH}, which would take too long to train.")
-        named = fspath(self.given) if isinstance(self.given, str | PathLike) else f"cr:{self.program}"
-        layers = sorted({max(1, predicted + change) for change in (-1, 0, 1)})
-        return {
-            "task.source": named,
+        settings: Settings = {
+            "task.source": fspath(self.given) if isinstance(self.given, str | PathLike) else f"cr:{self._program}",
             "task.alphabet": self.alphabet,
-            "model.layers": layers,
-            **(_THOROUGH if self.thorough else {}),
+            "model.layers": sorted({max(1, depth + change) for change in (-1, 0, 1)}),
         }
+        return settings | _THOROUGH if self.thorough else settings
+
+
+def _training_outcome(sweep: SweepResults) -> str:
+    by_layers = grouped(sweep.done, lambda record: record.config["model.layers"])
+    longest = bins(sweep.done)[-1]
+    outcomes = []
+    for layers, runs in by_layers.items():
+        metrics = chosen(runs).metrics
+        outcomes.append(f"with {plural(layers, 'layer')}, {metrics['accuracy']:.1%} and {metrics[BIN + longest]:.1%}")
+    seeds = max(len(runs) for runs in by_layers.values())
+    origin = "with one seed" if seeds == 1 else f"at the best of {seeds} seeds"
+    return (
+        f"Training, {origin}, gets this share of words right at its own lengths and at {longest}: "
+        f"{'; '.join(outcomes)}."
+    )

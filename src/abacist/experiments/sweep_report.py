@@ -10,6 +10,7 @@ from pathlib import Path
 from abacist.errors import AbacistError, plural
 from abacist.experiments.depth import generalisation, hierarchy
 from abacist.experiments.life import bottleneck, predicted_boards
+from abacist.experiments.study import STUDY_MARKER
 from abacist.experiments.thinking import modes
 from abacist.report import pages
 from abacist.report.figures import Plot, in_parts
@@ -39,7 +40,7 @@ def write_report(folder: str | os.PathLike[str]) -> Path:
     'report.html'
     """
     root = Path(folder)
-    if (root / pages.STUDY).exists():
+    if (root / STUDY_MARKER).exists():
         raise AbacistError(f"{root} holds a study, whose page this would replace. Name its training folder.")
     sweeps = _read_sweeps(root)
     if not sweeps:

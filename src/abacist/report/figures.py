@@ -7,7 +7,7 @@ import io
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
 
@@ -45,15 +45,15 @@ class Inches(NamedTuple):
     height: float
 
 
-@dataclass
+@dataclass(frozen=True)
 class Plot:
     """A finished figure, as the contents of files."""
 
     name: str
     caption: str
-    formats: dict[str, bytes] = field(default_factory=lambda: {"svg": b"", "pdf": b""})
+    formats: dict[str, bytes]
     """By suffix."""
-    width: float = 0
+    width: float
     """In inches."""
 
     @classmethod
@@ -135,17 +135,3 @@ def in_parts(name: str, items: Sequence[T], most: int) -> dict[str, Sequence[T]]
     """What is too much for one figure goes into several: `name`, `name-2` and so on, with `most` items in each."""
     parts = [items[start : start + most] for start in range(0, len(items), most)]
     return {name if number == 1 else f"{name}-{number}": part for number, part in enumerate(parts, 1)}
-
-
-@contextmanager
-def drawing(
-    plot: Plot, rows: int = 1, columns: int = 1, panel: tuple[float, float] = (4.2, 3), **sharing: Any
-) -> Iterator[Any]:
-    """Gives a matrix of axes, and afterwards fills in the plot's formats."""
-    import numpy as np
-
-    with new_figure(Inches(*panel), rows * columns, columns, **sharing) as (figure, panels):
-        yield np.array(panels).reshape(rows, columns)
-    drawn = Plot.of(figure, plot.name, plot.caption, list(plot.formats))
-    plot.formats = drawn.formats
-    plot.width = drawn.width

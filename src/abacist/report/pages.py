@@ -8,7 +8,6 @@ from abacist import files
 from abacist.report.sections import Section
 
 REPORT = "report.html"
-STUDY = "study.txt"
 
 
 def write(folder: Path, title: str, sections: Sequence[Section], lead: Sequence[str] = ()) -> Path:

@@ -29,9 +29,9 @@ THRESHOLD = (
 )
 TAUGHT = "The models are taught every intermediate state, which for Life is every board. They do not find them alone."
 COPY_CODE = (
-    "A channel of bits starts out copying one cell of the state to each bit. Its accuracy jumps at the width where "
-    "that copy is complete, which comes from this start and says nothing about how many bits the task needs. So it "
-    "is given no threshold."
+    "A channel of bits starts out copying one cell of the state to each bit. A jump in accuracy at the width where "
+    "that copy is complete comes from this start, and says nothing about how many bits the task needs. So "
+    "such a curve is given no threshold."
 )
 CAPTION = (
     "Free-running accuracy and answer loss on the test split. Lines are means over seeds, and bands their range. "

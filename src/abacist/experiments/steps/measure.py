@@ -1,6 +1,5 @@
 """Builds token and latent models over a range of sizes, runs them, and counts their steps."""
 
-from collections.abc import Callable
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -9,101 +8,135 @@ import numpy as np
 
 from abacist.api.compiling import compile
 from abacist.errors import AbacistError
-from abacist.experiments.steps.plots import Measure, steps_section
-from abacist.model.thinking import read_and_think
+from abacist.experiments.steps.plots import LATENT, TOKEN, LowerBound, Measure, steps_section
 from abacist.report import pages
 from abacist.report.sections import Section
 from abacist.sources import load
 from abacist.sources.abilities import Samples, Thinks
+from abacist.words import Array
 
 WORDS = 24
-LATENT, TOKEN, PRECISE = "latent", "token, equal precision and width", "token, s = 6"
+"""How many random words each model is tried on."""
+FIXED_LENGTH = 256
+"""The length of a word where something else varies."""
+TABLE_SIZE = 4
+"""In pointer chasing. A chase goes through two tables, so it adds twice this many tokens to a word."""
+PRECISE_TOKEN = "token, s = 6"
+SCALAR_LATENT = "latent, scalar pointers"
 
 
 def steps_report(problem: str, output: str | PathLike[str]) -> Path:
-    """Write report.html on the steps that token and latent thought take, for `parity` or `pointers`."""
-    if problem not in ("parity", "pointers"):
+    """Write report.html on the steps that our token and latent constructions take. Returns the path of the page.
+
+    Args:
+        problem: "parity" or "pointers".
+        output: The folder for the page and its figures.
+
+    >>> abacist.steps_report("pointers", "out").name
+    'report.html'
+    """
+    if problem == "parity":
+        sections = [parity_by_length(), _parity_by_width()]
+    elif problem == "pointers":
+        sections = [_pointers_by_length(), _pointers_by_heads()]
+    else:
         raise AbacistError(f"the problem must be parity or pointers, not {problem!r}.")
-    sections = parity_sections() if problem == "parity" else _pointer_sections()
-    lead = f"Each point is a model that was right on {WORDS} random words, and whose thoughts were counted."
+    lead = (
+        f"Each point is a model that was built, not trained, and was right on {WORDS} random words. "
+        "Its steps are those of one construction, and another might take fewer."
+    )
     return pages.write(Path(output), f"Steps of thought: {problem}", sections, [lead])
 
 
-def parity_sections() -> list[Section]:
-    def trio(x: int, length: int, width: int) -> list[Measure]:
-        latent = _measure(LATENT, x, f"parity:{length}", width=width)
-        token = {"thinking": "token", "hidden": latent.hidden}
-        return [
-            latent,
-            *(_measure(name, x, f"parity:{length}", precision=s, **token) for name, s in ((TOKEN, 2), (PRECISE, 6))),
-        ]
-
-    by_length = [measure for n in (32, 64, 128, 256, 512, 1024, 2048) for measure in trio(n, n, 16)]
-    by_width = [measure for d in (2, 4, 8, 16, 32, 64, 128) for measure in trio(d, 256, d)]
-    latent, token, precise = (measure.steps for measure in by_length if measure.x == 256)
+def parity_by_length() -> Section:
+    lengths = (32, 64, 128, 256, 512, 1024, 2048)
+    measures = [measure for n in lengths for measure in _parity_models(size=n, length=n, width=16)]
+    steps = {measure.series: measure.steps for measure in measures if measure.size == FIXED_LENGTH}
     findings = [
-        f"At n = 256, with s = 2 and the same feed-forward width, latent thought takes {latent} steps and token "
-        f"thought {token}.",
-        f"With s = 6, token thought takes {precise}. Parity needs one bit of state, and a finer number can count a "
-        "longer block. So the separation holds only at constant precision.",
+        f"At n = {FIXED_LENGTH}, with precision s = 2 and the same feed-forward width, latent thought takes "
+        f"{steps[LATENT]} steps and token thought {steps[TOKEN]}. With s = 6, token thought takes "
+        f"{steps[PRECISE_TOKEN]}.",
+        "Parity needs one bit of state, and a finer number can count a longer block. So the separation holds only "
+        "at constant precision.",
     ]
-    bound: Callable[[Any], Any] = lambda n: n / np.log2(n)  # noqa: E731
-    return [
-        steps_section(
-            "Against length, at d = 16", "steps-by-length", "bits, n", by_length, findings, ("n / log n", bound)
-        ),
-        steps_section("Against the width of a thought, at n = 256", "steps-by-width", "bits in a thought, d", by_width),
-    ]
-
-
-def _pointer_sections() -> list[Section]:
-    def trio(x: int, chases: int, heads: int) -> list[Measure]:
-        name = f"pointers:{chases}x4"
-        latent = _measure(LATENT, x, name, heads=heads, code="binary", precision=6)
-        token = _measure(TOKEN, x, name, thinking="token", hidden=latent.hidden + 8, precision=6)
-        return [latent, token, _measure("latent, scalar pointers", x, name, heads=heads)]
-
-    by_length = [measure for chases in (8, 16, 32, 64, 128) for measure in trio(8 * chases, chases, 8)]
-    by_heads = [measure for heads in (1, 2, 4, 8, 16) for measure in trio(heads, 32, heads)]
-    findings = [
-        "A token holds one pointer, so further heads and width are of no use to it. A latent thought holds one for "
-        "each head. Binary and scalar pointers take the same steps, and trade width against precision."
-    ]
-    return [
-        steps_section(
-            "Against length, with 8 heads",
-            "steps-by-length",
-            "tokens, n",
-            by_length,
-            findings,
-            ("n / (d log n)", lambda n: n / np.log2(n)),
-        ),
-        steps_section(
-            "Against heads, at n = 256",
-            "steps-by-heads",
-            "heads, H",
-            by_heads,
-            (),
-            ("n / (d log n)", lambda heads: 1 / heads),
-        ),
-    ]
-
-
-def _measure(series: str, x: int, name: str, **options: Any) -> Measure:
-    problem, model, thoughts = load(name), compile(name, check=False, **options), list[Any]()
-    assert isinstance(problem, Samples)
-    rows = problem.sample(np.random.default_rng(x), WORDS)
-    assert isinstance(model, Thinks)
-    answers = model.codec.answer(
-        *read_and_think(model.engine.ops, model.model.network, model.codec.tokens(rows), thoughts.append)
+    return steps_section(
+        title="Against length, at d = 16",
+        name="steps-by-length",
+        axis="bits, n",
+        measures=measures,
+        findings=findings,
+        bound=LowerBound("n / log n", _n_over_log_n),
     )
-    if answers.tolist() != problem.results(np.array(model.codec.symbols)[rows].tolist()).tolist():
-        raise AbacistError(f"the model of {name} gave a wrong answer. This is a fault in Abacist; please report it.")
-    return Measure(
-        series,
-        x,
-        len(thoughts),
-        model.model.width,
-        model.model.network.blocks[0].feedforward[0].bias.size,
-        str(model.model.arithmetic),
+
+
+def _parity_by_width() -> Section:
+    widths = (2, 4, 8, 16, 32, 64, 128)
+    return steps_section(
+        title=f"Against the width of a thought, at n = {FIXED_LENGTH}",
+        name="steps-by-width",
+        axis="bits in a thought, d",
+        measures=[measure for d in widths for measure in _parity_models(size=d, length=FIXED_LENGTH, width=d)],
     )
+
+
+def _pointers_by_length() -> Section:
+    lengths = (64, 128, 256, 512, 1024)
+    finding = (
+        "In these constructions a token holds one pointer, so further heads and width are of no use to it. A latent "
+        "thought holds one for each head. Binary and scalar pointers take the same steps, and trade width against "
+        "precision."
+    )
+    return steps_section(
+        title="Against length, with 8 heads",
+        name="steps-by-length",
+        axis="tokens, n",
+        measures=[measure for n in lengths for measure in _pointer_models(size=n, length=n, heads=8)],
+        findings=[finding],
+        bound=LowerBound("n / (d log n)", _n_over_log_n),
+    )
+
+
+def _pointers_by_heads() -> Section:
+    heads = (1, 2, 4, 8, 16)
+    return steps_section(
+        title=f"Against heads, at n = {FIXED_LENGTH}",
+        name="steps-by-heads",
+        axis="heads, H",
+        measures=[measure for h in heads for measure in _pointer_models(size=h, length=FIXED_LENGTH, heads=h)],
+        bound=LowerBound("n / (d log n)", lambda heads: 1 / heads),  # d grows in proportion to the heads
+    )
+
+
+def _parity_models(size: int, length: int, width: int) -> list[Measure]:
+    problem = f"parity:{length}"
+    latent = _measure(LATENT, size, problem, width=width)
+    token = _measure(TOKEN, size, problem, thinking="token", hidden=latent.hidden, precision=2)
+    precise = _measure(PRECISE_TOKEN, size, problem, thinking="token", hidden=latent.hidden, precision=6)
+    return [latent, token, precise]
+
+
+def _pointer_models(size: int, length: int, heads: int) -> list[Measure]:
+    problem = f"pointers:{length // (2 * TABLE_SIZE)}x{TABLE_SIZE}"
+    latent = _measure(LATENT, size, problem, heads=heads, code="binary", precision=6)
+    token = _measure(TOKEN, size, problem, thinking="token", hidden=latent.hidden + 8, precision=6)
+    scalar = _measure(SCALAR_LATENT, size, problem, heads=heads)
+    return [latent, token, scalar]
+
+
+def _measure(series: str, size: int, problem: str, **options: Any) -> Measure:
+    """Compile `problem` with these options, and check the model's answers."""
+    reference = load(problem)
+    built = compile(problem, check=False, **options)
+    assert isinstance(reference, Samples)
+    assert isinstance(built, Thinks)
+    words = np.array(built.codec.symbols)[reference.sample(np.random.default_rng(size), WORDS)].tolist()
+    if built.results(words).tolist() != reference.results(words).tolist():
+        raise AbacistError(f"the model of {problem} gave a wrong answer. This is a fault in Abacist; please report it.")
+    model = built.model
+    hidden = sum(affine.bias.size for affine in model.network.blocks[0].feedforward[:-1])
+    return Measure(series, size, built.steps or 0, model.width, hidden, str(model.arithmetic))
+
+
+def _n_over_log_n(n: Array) -> Array:
+    ratio: Array = n / np.log2(n)
+    return ratio

@@ -1,8 +1,6 @@
 """The folder of a sweep: which runs belong to it, and their results as a table."""
 
-import csv
 import hashlib
-import io
 import json
 import os
 import re
@@ -20,6 +18,7 @@ from abacist.training.config import INCIDENTAL, Config
 from abacist.training.sweep.grid import Grid, Settings, fingerprints
 from abacist.training.sweep.records import MAIN_METRICS, Record, read_json
 from abacist.training.sweep.run_folder import MODEL, Run
+from abacist.training.sweep.spreadsheet import to_csv, value_text
 
 INDEX = "sweep.json"
 TABLE = "results.csv"
@@ -121,7 +120,8 @@ class Sweep:
     def write_table(self) -> None:
         """Write results.csv, and sweep.json with its checksum."""
         self._check_table_is_ours()
-        table = _as_csv(self.rows())
+        rows = self.rows()
+        table = to_csv([rows[0].keys(), *(row.values() for row in rows)]).encode()
         self._index.tables = [hashlib.sha256(table).hexdigest()]
         if on_disk := self._table_checksum():  # it stays ours if we are stopped between the two writes
             self._index.tables.insert(0, on_disk)
@@ -178,7 +178,7 @@ class Sweep:
         problem = f"{self.path} has {plural(len(left_out), 'run')} that this config leaves out, such as one with"
         if any(key in paths for paths in self._index.labels.values()):
             return AbacistError(f"{problem} other contents in the file of {key}. Use another folder.")
-        value = shorten(_text(old[key])) or "its default"
+        value = shorten(value_text(old[key])) or "its default"
         return AbacistError(f"{problem} {key} = {value}. Use another folder, or list both values to keep both.")
 
     def _table_checksum(self) -> str | None:
@@ -225,28 +225,6 @@ def _task_class_name(task_name: str) -> str:
 
 def _folder_name(number: int, values: Mapping[str, object]) -> str:
     """Such as 007-layers=2-seed=0."""
-    parts = [f"{key.rpartition('.')[2]}={Path(_text(value)).name[:20]}" for key, value in values.items()]
+    parts = [f"{key.rpartition('.')[2]}={Path(value_text(value)).name[:20]}" for key, value in values.items()]
     safe = re.sub(r"[^\w.=-]", "_", "-".join(parts), flags=re.ASCII)
     return f"{number:03}-{safe[:100]}"
-
-
-def _as_csv(rows: list[Row]) -> bytes:
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(rows[0].keys())
-    for row in rows:
-        writer.writerow(as_text_cell(value) if isinstance(value, str) else _text(value) for value in row.values())
-    return text.getvalue().encode()
-
-
-def as_text_cell(text: str) -> str:
-    """Text that a spreadsheet would take for a formula gets an apostrophe."""
-    return f"'{text}" if text.startswith(("=", "+", "-", "@", "\t", "\r")) else text
-
-
-def _text(value: object) -> str:
-    if value is None:
-        return ""
-    if isinstance(value, str):
-        return value
-    return json.dumps(round(value, 12) if isinstance(value, float) else value)
