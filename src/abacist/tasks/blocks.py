@@ -11,8 +11,9 @@ def sample_blocks(rng: "np.random.Generator", blocks: int, lengths: range, count
     The length is uniform, and the cuts are a uniform subset of the gaps between positions.
     """
     inside = np.arange(lengths[-1]) < rng.integers(lengths.start, lengths.stop, size=(count, 1))
+    # Blocks start at the positions with the least random keys: always at the first, and never past the end.
     keys = np.where(inside, rng.random(inside.shape), 2)
     keys[:, 0] = -1
     starts = keys <= np.partition(keys, blocks - 1, axis=1)[:, blocks - 1, None]
-    numbers: Array = starts.cumsum(axis=1, dtype=np.int16) * inside
+    numbers: Array = np.where(inside, starts.cumsum(axis=1, dtype=np.int16), 0)
     return numbers

@@ -1,6 +1,7 @@
 """Conway's Game of Life: how many cells are alive after some steps?"""
 
-from collections.abc import Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -9,6 +10,8 @@ import numpy as np
 from abacist.tasks.file_formats import LifePatterns
 from abacist.tasks.task import Shape, Solution, Task, require
 from abacist.words import Array
+
+SHOWN_BOARDS = 3
 
 
 @dataclass(frozen=True)
@@ -39,15 +42,14 @@ class Life(Task):
         return alive.view(np.uint8)
 
     def solve(self, words: Array) -> Solution:
-        boards = np.stack(list(self._evolve(words)))
-        counts = boards.sum(axis=1, dtype=np.int64).T
-        return Solution(counts[:, -1], boards.transpose(2, 0, 1), counts)
+        boards = np.stack(list(self._evolve(words)))  # (steps, cells, words)
+        populations = boards.sum(axis=1, dtype=np.int64).T
+        return Solution(answers=populations[:, -1], states=boards.transpose(2, 0, 1), tokens=populations)
 
     def answers(self, words: Array) -> Array:
-        for board in self._evolve(words):  # noqa: B007
-            pass
-        counts: Array = board.sum(axis=0, dtype=np.int64)
-        return counts
+        (last_board,) = deque(self._evolve(words), maxlen=1)
+        populations: Array = last_board.sum(axis=0, dtype=np.int64)
+        return populations
 
     def question(self, symbols: Sequence[str]) -> str:
         rows = (" ".join(symbols[start : start + self.size]) for start in range(0, len(symbols), self.size))
@@ -57,6 +59,26 @@ class Life(Task):
             + "".join(f"Row: {row}\n" for row in rows)
             + f"How many cells are alive after {self.steps} steps?\n"
         )
+
+    def findings(self, words: Array, attempt: Callable[[Array], Solution]) -> dict[str, object]:
+        """The boards that the model writes down, for the first test boards that are alive at the end."""
+        dies_out = self.answers(words) == 0
+        shown = words[np.argsort(dies_out, kind="stable")[:SHOWN_BOARDS]]
+        truth = self.solve(shown)
+        guess = attempt(shown)
+        assert truth.states is not None
+        assert guess.states is not None
+        boards = [
+            {
+                "start": _as_digits(shown[index, None]),
+                "true": _as_digits(truth.states[index]),
+                "predicted": _as_digits(guess.states[index]),
+                "true_answer": int(truth.answers[index]),
+                "answer": int(guess.answers[index]),
+            }
+            for index in range(len(shown))
+        ]
+        return {"boards": boards}
 
     def _evolve(self, words: Array) -> Iterator[Array]:
         """Each later board, of shape (cells, words): with words last, small boards still give long inner loops."""
@@ -71,3 +93,7 @@ class Life(Task):
             neighbours = columns[:, :-2] + columns[:, 1:-1] + columns[:, 2:] - board
             board = ((neighbours | board) == 3).view(np.uint8)  # three neighbours, or two and alive
             yield board.reshape(self.size**2, -1)
+
+
+def _as_digits(boards: Array) -> list[str]:
+    return ["".join(map(str, cells)) for cells in boards.tolist()]

@@ -1,10 +1,10 @@
 """Parity: is the number of ones odd?"""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from abacist.tasks.task import Shape, Solution, Task, require, spread
+from abacist.tasks.task import ONLY_FOR_THOUGHTS, Shape, Solution, Task, require, spread
 from abacist.words import Array
 
 
@@ -17,7 +17,7 @@ class Parity(Task):
     """
 
     length: int = 32
-    groups: int = 8
+    groups: int = field(default=8, metadata=ONLY_FOR_THOUGHTS)
 
     def __post_init__(self) -> None:
         require("length", self.length, 1, 10_000_000)
@@ -32,11 +32,13 @@ class Parity(Task):
         return odd
 
     def solve(self, words: Array) -> Solution:
-        blocks = np.pad(words, ((0, 0), (0, -self.length % self.groups))).reshape(len(words), -1, self.groups)
-        states = [np.bitwise_xor.accumulate(blocks, axis=1)]
+        padded = np.pad(words, ((0, 0), (0, -self.length % self.groups)))
+        rounds = padded.reshape(len(words), -1, self.groups)  # one bit of each group at a time
+        stages = [np.bitwise_xor.accumulate(rounds, axis=1)]
         for _ in range((self.groups - 1).bit_length()):
-            doubled = np.pad(states[-1][:, -1:], ((0, 0), (0, 0), (0, self.groups)))
-            states.append(doubled[..., 0::2] ^ doubled[..., 1::2])
-        stacked = np.concatenate(states, axis=1)
-        running = np.bitwise_xor.accumulate(words, axis=1)
-        return Solution(running[:, -1], stacked, running[:, spread(self.length, stacked.shape[1])])
+            last = np.pad(stages[-1][:, -1:], ((0, 0), (0, 0), (0, self.groups)))  # zeros fill the slots that fall free
+            stages.append(last[..., 0::2] ^ last[..., 1::2])
+        states = np.concatenate(stages, axis=1)
+        prefix_parities = np.bitwise_xor.accumulate(words, axis=1)
+        tokens = prefix_parities[:, spread(self.length, states.shape[1])]
+        return Solution(prefix_parities[:, -1], states, tokens)

@@ -1,10 +1,10 @@
 """XOR pointer chasing: follow several pairs of tables, and give the parity of the sum of the end points."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from abacist.tasks.task import Shape, Solution, Task, require, spread
+from abacist.tasks.task import ONLY_FOR_THOUGHTS, Shape, Solution, Task, require, spread
 from abacist.words import Array
 
 
@@ -20,14 +20,15 @@ class Pointers(Task):
     instances: int = 4
     size: int = 4
     rounds: int = 2
-    parallel: int | None = None
+    parallel: int | None = field(default=None, metadata=ONLY_FOR_THOUGHTS)
     """All instances, unless it is given."""
 
     def __post_init__(self) -> None:
         require("size", self.size, 2, 100_000)
         require("instances", self.instances, 1, 5_000_000 // self.size)
         require("rounds", self.rounds, 1, 1_000)
-        require("parallel", 1 if self.parallel is None else self.parallel, 1, self.instances)
+        if self.parallel is not None:
+            require("parallel", self.parallel, 1, self.instances)
 
     @property
     def shape(self) -> Shape:
@@ -40,17 +41,25 @@ class Pointers(Task):
 
     def solve(self, words: Array) -> Solution:
         pointers = self._chase(words)
-        count, hops, width = len(words), 2 * self.rounds, self.parallel or self.instances
-        gained = np.zeros_like(pointers)
-        gained[..., -1] = pointers[..., -1] + 1
-        parity = gained.reshape(count, -1).cumsum(axis=1) % 2  # after each hop of one chase after another
-        batches = np.pad(pointers, ((0, 0), (0, -self.instances % width), (0, 0))).reshape(count, -1, width, hops)
-        states = batches.transpose(0, 1, 3, 2).reshape(count, -1, width)
-        if width < self.instances:
-            earlier = np.repeat(parity[:, :: width * hops], hops, axis=1)
-            states = np.concatenate((states, earlier[..., None]), axis=2)
-        tokens = (2 * pointers.reshape(count, -1) + parity)[:, spread(self.instances * hops, states.shape[1])]
-        return Solution(parity[:, -1], states, tokens)
+        end_points = np.zeros_like(pointers)
+        end_points[..., -1] = pointers[..., -1] + 1
+        parities = end_points.reshape(len(words), -1).cumsum(axis=1) % 2  # after each hop of one chase after another
+        states = self._latent_thoughts(pointers, parities)
+        token_of_each_hop = 2 * pointers.reshape(len(words), -1) + parities
+        tokens = token_of_each_hop[:, spread(parities.shape[1], states.shape[1])]
+        return Solution(parities[:, -1], states, tokens)
+
+    def _latent_thoughts(self, pointers: Array, parities: Array) -> Array:
+        """The chases run in groups. Where there are several groups, one more slot carries the parity so far."""
+        count, _, hops = pointers.shape
+        width = self.parallel or self.instances
+        padded = np.pad(pointers, ((0, 0), (0, -self.instances % width), (0, 0)))
+        groups = padded.reshape(count, -1, width, hops)
+        states = groups.transpose(0, 1, 3, 2).reshape(count, -1, width)
+        if width == self.instances:
+            return states
+        before_each_group = np.repeat(parities[:, :: width * hops], hops, axis=1)
+        return np.concatenate((states, before_each_group[..., None]), axis=2)
 
     def _chase(self, words: Array) -> Array:
         """The pointers after each hop, from 0, of shape (words, instances, hops)."""

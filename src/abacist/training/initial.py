@@ -5,7 +5,18 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from abacist.errors import AbacistError
-from abacist.model.network import Affine, Attention, Block, Head, Latent, Network, Sinusoids, Table
+from abacist.model.network import (
+    Affine,
+    Attention,
+    Bidirectional,
+    Block,
+    Causal,
+    Head,
+    Latent,
+    Network,
+    Sinusoids,
+    Table,
+)
 from abacist.model.positions import alibi_slopes
 from abacist.training.config import ModelSettings, ThinkingSettings
 from abacist.words import Array
@@ -13,10 +24,13 @@ from abacist.words import Array
 MAX_PARAMETERS = 2_000_000_000
 POSITION_SCALE = 0.3
 CODE_RATE = 0.1
+"""The share of the rate for maps that start as a binary code, so that the first steps do not break it."""
 
 
 @dataclass
 class Initialiser:
+    """The order of the draws is part of what a seed means."""
+
     model: ModelSettings
     rng: np.random.Generator | None
     """Without one, tensors have shapes and take no memory."""
@@ -25,62 +39,74 @@ class Initialiser:
     parameters: int = 0
 
     def network(self, tokens: int, outputs: int, positions: int, default_encoding: str) -> Network[Array]:
-        model, encoding = self.model, self.model.positions or default_encoding
-        table = Table(self.normal(positions, model.width, POSITION_SCALE)) if encoding == "learned" else None
+        model = self.model
+        encoding = model.positions or default_encoding
+        added: Table[Array] | Sinusoids | None = None
+        if encoding == "learned":
+            added = Table(self.normal(positions, model.width, POSITION_SCALE))
+        elif encoding == "sinusoidal":
+            added = Sinusoids()
         return Network(
             embedding=self.normal(tokens, model.width),
             blocks=tuple(self.block(encoding) for _ in range(model.layers)),
             readout=self.affine(outputs, model.width),
             norm=model.norm,
-            positions=Sinusoids() if encoding == "sinusoidal" else table,
+            positions=added,
+            schedule=tuple(range(model.layers)) * model.loops if model.loops > 1 else None,
         )
 
     def block(self, encoding: str) -> Block[Array]:
-        width, count, hidden = self.model.width, self.model.heads, self.model.hidden
-        slopes = alibi_slopes(count) if encoding == "alibi" else [0.0] * count
-        keys, values = self.model.key_width or width // count, self.model.value_width or width // count
-        heads, query = (
-            tuple(Head(keys, values, slope) for slope in slopes),
-            self.affine(count * keys, width, scale=keys**-0.5),
+        model = self.model
+        key_width = model.key_width or model.width // model.heads
+        value_width = model.value_width or model.width // model.heads
+        slopes = alibi_slopes(model.heads) if encoding == "alibi" else [0.0] * model.heads
+        mask = Bidirectional() if model.mask == "bidirectional" else Causal()
+        attention = Attention(
+            heads=tuple(Head(key_width, value_width, slope, mask=mask) for slope in slopes),
+            query=self.affine(model.heads * key_width, model.width, scale=key_width**-0.5),
+            key=self.affine(model.heads * key_width, model.width),
+            value=self.affine(model.heads * value_width, model.width),
+            output=self.affine(model.width, model.heads * value_width),
+            rotary=encoding == "rotary",
         )
-        key, value = self.affine(count * keys, width), self.affine(count * values, width)
-        output = self.affine(width, count * values)
-        attention = Attention(heads, query, key, value, output, rotary=encoding == "rotary")
-        return Block(attention, (self.affine(hidden, width), self.affine(width, hidden)), self.model.norm)
+        feedforward = self.affine(model.hidden, model.width), self.affine(model.width, model.hidden)
+        return Block(attention, feedforward, model.norm)
 
-    def latent(self, thinking: ThinkingSettings, size: int, values: int) -> Latent[Array]:
-        """A thought z of the paper is kept as 2z - 1, which centres what mlp2 reads.
+    def latent(self, thinking: ThinkingSettings, size: int, slot_values: int | None) -> Latent[Array]:
+        """The channel for thoughts of `size` numbers. If those are one-hot slots, each has `slot_values` of them.
 
-        `values` is the size of each one-hot slot of a thought, or 0 if it has no such form.
+        A thought z of the paper is kept as 2z - 1, which centres what mlp2 reads.
         """
         if thinking.channel == "direct":
             return Latent()
         width = self.model.width
-        narrow = width if thinking.bottleneck is None else thinking.bottleneck
-        latent = Latent(
-            encoder=(self.affine(thinking.mlp1, width), self.affine(size, thinking.mlp1, gain=0.1, scale=2)),
-            decoder=(self.orthogonal(thinking.mlp2, size), self.orthogonal(width, thinking.mlp2, gain=2)),
-            bottleneck=(
-                self.orthogonal(narrow, width),
-                self.orthogonal(width, narrow, (width / max(1, narrow)) ** 0.5),
-            ),
-            binary=thinking.channel == "bits",
-        )
-        if latent.binary and values and self.rng:
-            self.copy_digits((*latent.decoder, latent.bottleneck[0]), values)
-        return latent
+        narrow = thinking.bottleneck_width(self.model)
+        encoder = self.affine(thinking.mlp1, width), self.affine(size, thinking.mlp1, gain=0.1, scale=2)
+        decoder = self.orthogonal(thinking.mlp2, size), self.orthogonal(width, thinking.mlp2, gain=2)
+        down = self.orthogonal(narrow, width)
+        up = self.orthogonal(width, narrow, gain=(width / max(1, narrow)) ** 0.5)
+        binary = thinking.channel == "bits"
+        if binary and slot_values and self.rng:
+            self.copy_digits((*decoder, down), slot_values)
+        return Latent(encoder, decoder, (down, up), binary)
 
-    def copy_digits(self, maps: tuple[Affine[Array], ...], values: int) -> None:
+    def copy_digits(self, maps: tuple[Affine[Array], ...], slot_values: int) -> None:
         """Start the bits as the binary digits of the thought. From random signs, training finds no lossless code."""
-        digits = (np.arange(values) >> np.arange((values - 1).bit_length())[:, None] & 1) - 0.5
-        code = np.kron(np.eye(maps[0].weight.shape[1] // values), digits)
-        count = min(len(code), *(affine.bias.size for affine in maps))
+        first, *later = maps
+        places = np.arange((slot_values - 1).bit_length())[:, None]
+        digits = (np.arange(slot_values) >> places & 1) - 0.5  # (digits of a slot, values of a slot)
+        slots = first.weight.shape[1] // slot_values
+        code = np.kron(np.eye(slots), digits)
+        copied = min(len(code), *(affine.bias.size for affine in maps))
+        first.weight[:copied] = 2 * code[:copied]
+        first.bias[:copied] = 2 * code[:copied].sum(axis=1)
+        for affine in later:
+            affine.weight[:copied] = 2 * np.eye(copied, affine.weight.shape[1])
         for affine in maps:
-            affine.weight[:count] = 2 * (code[:count] if affine is maps[0] else np.eye(count, affine.weight.shape[1]))
             self.scales[affine] = CODE_RATE
-        maps[0].bias[:count] = 2 * code[:count].sum(axis=1)
 
     def affine(self, rows: int, columns: int, gain: float = 1, scale: float = 1) -> Affine[Array]:
+        """Its weights have the variance of torch's own linear layers, times (gain * scale)^2."""
         affine = Affine(self.normal(rows, columns, gain * scale * (3 * columns) ** -0.5), np.zeros(rows, np.float32))
         self.scales[affine] = scale
         return affine

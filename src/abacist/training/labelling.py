@@ -1,10 +1,9 @@
-"""The lesson for languages: say true or false at each labelled position. A word counts only if all are right."""
+"""The objective for a corpus: say true or false at each labelled position. A word counts only if all are right."""
 
 from __future__ import annotations
 
-import math
-from functools import cache
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,12 +14,15 @@ from abacist.model.forward import Reader
 from abacist.model.model import Floating, Model, Rounded
 from abacist.model.network import Network, Table, map_tensors
 from abacist.sources.abilities import guide_of
+from abacist.sources.models.codecs import PositionCodec
 from abacist.sources.models.recogniser import Recogniser, position_codec
-from abacist.tasks.labelled import UNLABELLED, Labelled
 from abacist.training.config import WEIGHT_STEP, Config
-from abacist.training.data import splits
+from abacist.training.data.batch import Batch, HeldOut, embed
 from abacist.training.data.corpora import Corpus
+from abacist.training.data.corpus_dataset import CorpusDataset
+from abacist.training.data.splits import Split
 from abacist.training.initial import Initialiser
+from abacist.training.scores import Findings, Scores
 from abacist.verification.compare import shortest_difference
 from abacist.words import Array, Words
 
@@ -29,76 +31,88 @@ if TYPE_CHECKING:
 
     from abacist.model.backends.pytorch import TorchBackend
 
-SHORTEST = 24
-"""Where a curriculum starts."""
-FULL_BIN = 400
-"""A bin of longer words gets fewer in proportion, since attention costs the square of the length."""
-SEARCHED = 30_000
+SEARCHED_SYMBOLS = 30_000
 """About how many symbols each stage of the search for a wrong word reads."""
+SEARCHED_LENGTH = 1_000
+"""The longest word that it tries."""
+
+
+@dataclass(frozen=True, eq=False)
+class _Marks:
+    scores: Scores
+    wrong_prefix: Array | None
+    """The shortest prefix whose label the model gets wrong."""
 
 
 class Labelling:
     def __init__(self, config: Config, corpus: Corpus) -> None:
         if config.thinking.mode != "none" or config.prompt.style == "text":
             raise AbacistError("thinking.mode and prompt.style are for tasks whose words have one length.")
-        self.config, self.corpus = config, corpus
-        self.held_out = cache(self._held_out)
-        for name, lengths in corpus.ranges.items():
-            if not len(self.held_out("test", lengths)):
-                raise AbacistError(f"task.bins: there is no test word of length {name}.")
-        held = (self.held_out(split).lengths.max() for split in ("test", "validation"))
-        self.longest = int(max(corpus.longest, *held, *(lengths[-1] for lengths in corpus.ranges.values())))
+        if config.model.mask == "bidirectional" and corpus.labels_prefixes:
+            raise AbacistError(
+                "model.mask cannot be bidirectional where prefixes have labels, since a position would see what "
+                "follows it. Label whole words only, as with task.predict=word."
+            )
+        self.config = config
+        self.corpus = corpus
+        self.data = CorpusDataset(config, corpus)
 
     def start(self, initialiser: Initialiser) -> Network[Array]:
-        teacher = self.corpus.teacher
-        if self.config.model.init == "random":
-            return initialiser.network(len(self.corpus.domain.alphabet.tokens), 1, self.longest + 1, "none")
-        if not (program := guide_of(teacher)):
-            raise AbacistError("model.init can be compiled only if a program gives the task's labels.")
-        if program.uses_positions or self.config.model.bits:
-            raise AbacistError("model.init can be compiled only in floats, and without position tests or guards.")
-        if program.depth != self.config.model.layers:
-            raise AbacistError(f"model.layers must be {program.depth} for this task's compiled model.")
-        return compile_program(program, "float32", self.longest).network
+        if self.config.model.init == "compiled":
+            return self._compiled()
+        tokens = len(self.corpus.domain.alphabet.tokens)
+        return initialiser.network(tokens, outputs=1, positions=self.data.longest + 1, default_encoding="none")
+
+    def loss(self, ops: TorchBackend, network: Network[Tensor], batch: Batch[Tensor]) -> Tensor:
+        from abacist.training import losses  # it loads torch
+
+        table = ops.embed(network.embedding, np.arange(len(network.embedding)))  # rounded, if the arithmetic rounds
+        lengths = None if network.is_causal else batch.lengths.cpu().numpy()  # a causal mask hides the padding itself
+        reader = Reader(ops, network)
+        logits = reader.logits(reader.feed(embed(table, batch.tokens), lengths=lengths))
+        return losses.logistic_loss(logits[..., 0], batch.targets, batch.mask, self.config.train.smoothing)
 
     def model(self, network: Network[Array]) -> Model:
-        codec = position_codec(self.corpus.domain, guide_of(self.corpus.teacher))
         arithmetic = self.config.model.arithmetic
         if isinstance(arithmetic, Rounded):
             network = map_tensors(network, lambda _, tensor: np.round(tensor / WEIGHT_STEP) * WEIGHT_STEP)
-        return Model(network, arithmetic, codec, (), self.longest if isinstance(network.positions, Table) else None)
+        max_length = self.data.longest if isinstance(network.positions, Table) else None
+        return Model(network, arithmetic, self._codec(), max_length=max_length)
 
-    def batch(self, rng: np.random.Generator, step: int) -> Labelled:
-        """Under a curriculum, most steps are on short words, which are cheap, so their batches are larger."""
-        settings, full = self.config.train, self.corpus.longest
-        if step >= settings.curriculum * settings.steps or full <= SHORTEST:
-            return self.corpus.train(rng, settings.batch, full)
-        longest = SHORTEST * (full / SHORTEST) ** (step / (settings.curriculum * settings.steps)) ** 3
-        return self.corpus.train(rng, round(settings.batch * (full / longest) ** 0.5), int(longest))
+    def score(self, ops: TorchBackend, model: Model, split: Split) -> Scores:
+        return _mark(_engine(ops, model), self.data.held_out(split)).scores
 
-    def loss(self, ops: TorchBackend, network: Network[Tensor], batch: Labelled) -> Tensor:
-        scores = ops.linear(network.readout, Reader(ops, network).read(batch.tokens))
-        return ops.logistic_loss(scores, batch.labels, self.config.train.smoothing)
-
-    def score(self, ops: TorchBackend, model: Model, split: splits.Split) -> dict[str, float]:
-        return _mark(_engine(ops, model), self.held_out(split))[0]
-
-    def findings(self, ops: TorchBackend, model: Model) -> tuple[dict[str, float], dict[str, Any]]:
-        """The accuracy in each bin, and the shortest wrong word that a search finds."""
-        learner = Recogniser(model, position_codec(self.corpus.domain, None), "the model")
+    def findings(self, ops: TorchBackend, model: Model) -> Findings:
+        """The accuracy in each bin of lengths, and the shortest wrong word that a search finds."""
+        learner = Recogniser(model, self._codec(), "the model")
         learner.engine = _engine(ops, model)
-        marks = {name: _mark(learner.engine, self.held_out("test", span)) for name, span in self.corpus.ranges.items()}
-        marked = marks.values() or [_mark(learner.engine, self.held_out("test"))]
-        wrong = min((word for _, word in marked if word is not None), key=len, default=None)
+        ranges = self.corpus.ranges
+        bins = {name: _mark(learner.engine, self.data.held_out("test", lengths)) for name, lengths in ranges.items()}
+        marks = list(bins.values()) or [_mark(learner.engine, self.data.held_out("test"))]
+        wrong = min((mark.wrong_prefix for mark in marks if mark.wrong_prefix is not None), key=len, default=None)
         if self.corpus.teacher:
-            wrong = shortest_difference(self.corpus.teacher, learner, wrong, min(self.longest, 1_000), SEARCHED)
-        scores = {f"accuracy_{name}": scores["accuracy"] for name, (scores, _) in marks.items()}
-        tokens = learner.domain.alphabet.tokens
-        return scores, {"wrong_word": None if wrong is None else [tokens[i] for i in wrong.tolist()]}
+            longest = min(self.data.longest, SEARCHED_LENGTH)
+            wrong = shortest_difference(self.corpus.teacher, learner, wrong, longest, SEARCHED_SYMBOLS)
+        accuracies = {f"accuracy_{name}": mark.scores.accuracy for name, mark in bins.items()}
+        sizes = {f"words_{name}": mark.scores.words for name, mark in bins.items()}
+        wrong_word = None if wrong is None else learner.domain.alphabet.decode(wrong)
+        return Findings({**accuracies, **sizes}, {"wrong_word": wrong_word})
 
-    def _held_out(self, split: splits.Split, lengths: range | None = None) -> Labelled:
-        share = min(1, FULL_BIN / lengths[-1]) if lengths else 1
-        return self.corpus.held_out(split, math.ceil(share * self.config.test.words), lengths)
+    def _codec(self) -> PositionCodec:
+        return position_codec(self.corpus.domain, guide_of(self.corpus.teacher))
+
+    def _compiled(self) -> Network[Array]:
+        settings = self.config.model
+        program = guide_of(self.corpus.teacher)
+        if program is None:
+            raise AbacistError("model.init can be compiled only if a program gives the task's labels.")
+        if program.uses_positions or settings.bits:
+            raise AbacistError("model.init can be compiled only in floats, and without position tests or guards.")
+        if settings.mask != "causal" or settings.loops != 1:
+            raise AbacistError("model.init can be compiled only without model.mask and model.loops.")
+        if program.depth != settings.layers:
+            raise AbacistError(f"model.layers must be {program.depth} for this task's compiled model.")
+        return compile_program(program, "float32", self.data.longest).network
 
 
 def _engine(ops: TorchBackend, model: Model) -> Engine:
@@ -107,15 +121,17 @@ def _engine(ops: TorchBackend, model: Model) -> Engine:
     return TorchEngine(model, ops.device) if isinstance(model.arithmetic, Floating) else Engine(model)
 
 
-def _mark(engine: Engine, examples: Labelled) -> tuple[dict[str, float], Array | None]:
-    """The scores, and the shortest prefix with a wrong label."""
-    words = Words.from_padded(examples.tokens[:, 1:])
-    labels = examples.labels[np.arange(examples.labels.shape[1]) <= examples.lengths[:, None]]
-    outputs, labelled = engine.flat_outputs(words)[:, 0], labels != UNLABELLED
+def _mark(engine: Engine, held_out: HeldOut) -> _Marks:
+    batch = held_out.batch(slice(None))
+    words = Words.from_padded(batch.tokens[:, 1:])
+    inside = np.arange(batch.tokens.shape[1]) < batch.lengths[:, None]
+    # These four are aligned with `words.ids`.
+    labels = batch.targets[inside] > 0
+    counted = batch.mask[inside]
+    logits = engine.flat_outputs(words)[:, 0]
+    wrong = counted & (labels != (logits > 0))
 
-    def accuracy(said: Array | bool) -> float:
-        return float(1 - np.logical_or.reduceat(labelled & (labels != said), words.starts[:-1]).mean())
-
-    loss = float(np.logaddexp(0, np.where(labels > 0, -outputs, outputs)[labelled]).mean())
-    scores = {"accuracy": accuracy(outputs > 0), "loss": loss, "chance": max(accuracy(True), accuracy(False))}
-    return scores, words.shortest_prefix(np.flatnonzero(labelled & (labels != (outputs > 0))))
+    right = ~np.logical_or.reduceat(wrong, words.starts[:-1])
+    loss = np.logaddexp(0, np.where(labels, -logits, logits)[counted]).mean()
+    scores = Scores.of(right, held_out, float(loss))
+    return _Marks(scores, words.shortest_prefix(np.flatnonzero(wrong)))

@@ -1,153 +1,174 @@
-"""K-FAC with steps of a fixed size for the affine maps, and AdamW for tables or for everything.
-
-K-FAC divides a map's gradient by the covariance of its inputs on one side, and by that of the gradients of its
-outputs on the other. Both are damped by their mean variance, so only the directions that dominate are slowed.
-"""
+"""The optimiser of a run: K-FAC for the affine maps and AdamW for the tables, or AdamW for everything."""
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import torch
 from torch import Tensor
-from torch.nn import functional
 from torch.optim.adamw import adamw
 
 from abacist.model.backends.pytorch import TorchBackend
 from abacist.model.network import Affine, Network, affines, map_tensors, named_tensors
-from abacist.training.config import TrainSettings
+from abacist.training.config import KFAC_MAX_SIDE, TrainSettings
+from abacist.training.kfac import MOMENTUM, Kfac
 from abacist.words import Array
 
-MOMENTUM, MEMORY = 0.9, 0.8
-FIRST_MEASURES, MEASURE_EVERY = 4, 16
-"""Covariances are measured at each of the first steps, and then now and again."""
-MAX_SIDE = 4_096
-"""A map with more rows or columns than this is left to AdamW."""
+KFAC_RATE = 0.03
+ADAMW_RATE = 0.001
 TABLE_RATE = 0.5
-"""Under K-FAC, the share of the rate for what AdamW trains."""
+"""Under K-FAC, the share of the rate for the tables, which AdamW trains."""
+FIRST_MEASURES = 4
+MEASURE_EVERY = 16
+"""K-FAC measures its covariances at each of the first steps, and then at this interval."""
 
 
 class Optimiser:
-    """Owns the weights. `state` holds every tensor that a checkpoint needs."""
+    """Owns the weights while they are trained.
+
+    `scales` gives the constant factor that is folded into each map, such as 1 / sqrt(d) in the queries. A map's steps
+    are scaled by it too, as if the factor stood outside the map.
+    """
 
     def __init__(
-        self, ops: TorchBackend, start: Network[Array], scales: dict[Affine[Array], float], settings: TrainSettings
+        self, ops: TorchBackend, start: Network[Array], scales: Mapping[Affine[Array], float], settings: TrainSettings
     ) -> None:
-        self.settings, self.kfac = settings, settings.optimiser == "kfac"
-        self.state: dict[str, Tensor] = {"usual norm": torch.zeros(())}
+        self.settings = settings
+        self.uses_kfac = settings.optimiser == "kfac"
         tensors = {name: ops.tensor(array) for name, array in named_tensors(start).items()}
-        scale = {name: scales.get(affine, 1.0) for name, affine in affines(start).items()}
-        alike = defaultdict(list)
-        for name, affine in affines(start).items():
-            if self.kfac and affine.weight.size and max(affine.weight.shape) <= MAX_SIDE:
-                alike[affine.weight.shape].append(name)
-        self.groups = [_Group(names, tensors, scale, settings.score_rate) for names in alike.values()]
-        grouped = {name for names in alike.values() for name in names}
-        self.adam: dict[float, list[str]] = defaultdict(list)
-        for name, tensor in tensors.items():
-            if (owner := name.rpartition(".")[0]) not in grouped and tensor.numel():
-                self.adam[scale.get(owner, 1.0)].append(name)
-                self.state |= {name: tensor, f"{name}/steps": tensor.new_zeros(())}
-                self.state |= {f"{name}/{moment}": torch.zeros_like(tensor) for moment in ("mean", "square")}
-        for group in self.groups:
-            self.state |= {f"{group.names[0]}/{part}": tensor for part, tensor in group.state.items()}
+        scale_of = {name: scales.get(affine, 1.0) for name, affine in affines(start).items()}
+
+        self.kfac: list[Kfac] = []
+        if self.uses_kfac:
+            for names in _maps_by_shape(start):
+                rates = [scale_of[name] * self._rate_share(name) for name in names]
+                self.kfac.append(Kfac(names, tensors, rates))
+                tensors |= self.kfac[-1].views()
+        self.adamw = self._adamw_for_the_rest(tensors, scale_of)
+        self.usual_norm = torch.zeros(())
+        """A running mean of the gradient's norm, or 0 before the first step."""
+
+        # Autograd sees leaves that share their memory with the tensors that the updates change in place.
         self.leaves = {name: tensor.detach().requires_grad_() for name, tensor in tensors.items()}
         self.network = map_tensors(start, lambda name, _: self.leaves[name])
         maps = affines(self.network)
-        self.places = {maps[name]: (group, index) for group in self.groups for index, name in enumerate(group.names)}
+        self._owners = {maps[name]: (group, name) for group in self.kfac for name in group.names}
+
+    @property
+    def state(self) -> dict[str, Tensor]:
+        """Every tensor that a checkpoint needs, under its name there."""
+        state = {"usual norm": self.usual_norm}
+        for adam in self.adamw:
+            state |= adam.state
+        for group in self.kfac:
+            state |= group.state
+        return state
 
     def measures(self, step: int) -> bool:
-        return self.kfac and (step < FIRST_MEASURES or step % MEASURE_EVERY == 0)
+        """Whether the forward pass of this step must be shown to `observe`."""
+        return self.uses_kfac and (step < FIRST_MEASURES or step % MEASURE_EVERY == 0)
 
-    def observe(self, affine: Affine[Tensor], x: Tensor, y: Tensor) -> None:
-        if affine in self.places:
-            group, index = self.places[affine]
-            group.measure("inputs", index, functional.pad(x.detach(), (0, 1), value=1))
-            y.register_hook(lambda gradient: group.measure("outputs", index, gradient))  # type: ignore[no-untyped-call]
+    def observe(self, affine: Affine[Tensor], inputs: Tensor, outputs: Tensor) -> None:
+        if affine in self._owners:
+            group, name = self._owners[affine]
+            group.observe(name, inputs, outputs)
 
     def step(self, loss: Tensor, step: int) -> None:
         found = torch.autograd.grad(loss, list(self.leaves.values()), materialize_grads=True)
-        gradients, settings, share = dict(zip(self.leaves, found, strict=True)), self.settings, self._clip(found)
-        rate = (settings.rate or (0.03 if self.kfac else 0.001)) * schedule(settings, step)
-        for group in self.groups:
+        gradients = dict(zip(self.leaves, found, strict=True))
+        clipping = self._clipping(found)
+        peak_rate = self.settings.rate or (KFAC_RATE if self.uses_kfac else ADAMW_RATE)
+        rate = peak_rate * schedule(self.settings, step)
+        for group in self.kfac:
             if self.measures(step):
-                group.invert()
-            group.step(gradients, share, rate, settings.weight_decay)
-        for scale, names in self.adam.items():
-            weights, means, squares, steps = (
-                [self.state[name + part] for name in names] for part in ("", "/mean", "/square", "/steps")
-            )
-            adamw(
-                *(weights, [gradients[name].contiguous() * share for name in names], means, squares, [], steps),
-                fused=True,
-                amsgrad=False,
-                beta1=MOMENTUM,
-                beta2=0.98 if self.kfac else 0.999,
-                lr=rate * scale * (TABLE_RATE if self.kfac else 1),
-                weight_decay=settings.weight_decay / scale,
-                eps=1e-8,
-                maximize=False,
-            )
+                group.refresh_inverses()
+            group.step(gradients, clipping, rate, self.settings.weight_decay)
+        for adam in self.adamw:
+            adam.step(gradients, clipping, rate, self.settings.weight_decay)
 
-    def _clip(self, gradients: Sequence[Tensor]) -> float:
-        """The share of the gradient to keep. Unclipped, one rare word would steer the momentum for many steps."""
+    def _rate_share(self, name: str) -> float:
+        return self.settings.score_rate if name.endswith((".query", ".key")) else 1
+
+    def _adamw_for_the_rest(self, tensors: Mapping[str, Tensor], scale_of: Mapping[str, float]) -> list["_AdamW"]:
+        taken = {name for group in self.kfac for name in group.names}
+        by_scale: dict[float, dict[str, Tensor]] = defaultdict(dict)
+        for name, tensor in tensors.items():
+            owner = name.rpartition(".")[0]
+            if owner not in taken and tensor.numel():
+                by_scale[scale_of.get(owner, 1.0)][name] = tensor
+        return [_AdamW(group, scale, beside_kfac=self.uses_kfac) for scale, group in by_scale.items()]
+
+    def _clipping(self, gradients: Sequence[Tensor]) -> float:
+        """The factor for the gradient. Unclipped, one rare word would steer the momentum for many steps."""
         if not self.settings.clip:
             return 1
         norm = torch.nn.utils.get_total_norm(gradients, foreach=gradients[0].device.type != "mps").item()
-        usual = self.state["usual norm"].item() or norm
-        kept = min(norm, self.settings.clip * usual)
-        self.state["usual norm"].fill_(0.95 * usual + 0.05 * kept)
-        return kept / norm if norm else 1
+        usual = self.usual_norm.item() or norm
+        clipped = min(norm, self.settings.clip * usual)
+        self.usual_norm.fill_(0.95 * usual + 0.05 * clipped)
+        return clipped / norm if norm else 1
 
 
-class _Group:
-    """Maps of one shape, stacked so that one product serves them all. A bias is one more column."""
+class _AdamW:
+    """torch's fused AdamW on tensors of one scale. Unlike `torch.optim.AdamW`, it has its state before any step."""
 
-    def __init__(
-        self, names: list[str], tensors: dict[str, Tensor], scales: dict[str, float], score_rate: float
-    ) -> None:
-        self.names = names
-        self.state = {part: torch.stack([tensors[f"{name}.{part}"] for name in names]) for part in ("weight", "bias")}
-        for part, stack in self.state.items():
-            tensors |= {f"{name}.{part}": view for name, view in zip(names, stack, strict=True)}
-        count, rows, columns = (weights := self.state["weight"]).shape
-        self.state["momentum"] = weights.new_zeros(count, rows, columns + 1)
-        for side, size in (("inputs", columns + 1), ("outputs", rows)):
-            self.state |= {key: weights.new_zeros(count, size, size) for key in (side, f"{side} inverse")}
-        factors = [scales[name] * (score_rate if name.endswith((".query", ".key")) else 1) for name in names]
-        self.sizes = weights.new_tensor(factors)[:, None, None] * math.sqrt(rows)
+    def __init__(self, weights: Mapping[str, Tensor], scale: float, beside_kfac: bool) -> None:
+        self.names = list(weights)
+        self.weights = list(weights.values())
+        self.means = [torch.zeros_like(weight) for weight in self.weights]
+        self.squares = [torch.zeros_like(weight) for weight in self.weights]
+        self.steps = [weight.new_zeros(()) for weight in self.weights]
+        self.scale = scale
+        self.rate_share = TABLE_RATE if beside_kfac else 1
+        self.beta2 = 0.98 if beside_kfac else 0.999
 
-    def measure(self, side: str, index: int, vectors: Tensor) -> None:
-        rows = vectors.flatten(0, -2).float()
-        self.state[side][index].addmm_(rows.T, rows)
+    @property
+    def state(self) -> dict[str, Tensor]:
+        state = {}
+        for index, name in enumerate(self.names):
+            state[name] = self.weights[index]
+            state[f"{name}/steps"] = self.steps[index]
+            state[f"{name}/mean"] = self.means[index]
+            state[f"{name}/square"] = self.squares[index]
+        return state
 
-    def invert(self) -> None:
-        for side in ("inputs", "outputs"):
-            covariance = self.state[side]
-            variance = covariance.diagonal(dim1=1, dim2=2).mean(dim=1)[:, None, None]
-            damped = covariance / variance.clamp(min=1e-30)
-            damped.diagonal(dim1=1, dim2=2).add_(1)
-            self.state[f"{side} inverse"].copy_(torch.cholesky_inverse(torch.linalg.cholesky_ex(damped).L))
-            covariance *= MEMORY
+    def step(self, gradients: Mapping[str, Tensor], clipping: float, rate: float, weight_decay: float) -> None:
+        adamw(
+            params=self.weights,
+            grads=[gradients[name].contiguous() * clipping for name in self.names],
+            exp_avgs=self.means,
+            exp_avg_sqs=self.squares,
+            max_exp_avg_sqs=[],
+            state_steps=self.steps,
+            fused=True,
+            amsgrad=False,
+            beta1=MOMENTUM,
+            beta2=self.beta2,
+            lr=rate * self.scale * self.rate_share,
+            weight_decay=weight_decay / self.scale,
+            eps=1e-8,
+            maximize=False,
+        )
 
-    def step(self, gradients: dict[str, Tensor], share: float, rate: float, decay: float) -> None:
-        state = self.state
-        weights, biases = (torch.stack([gradients[f"{n}.{part}"] for n in self.names]) for part in ("weight", "bias"))
-        gradient = torch.cat((weights, biases[..., None]), dim=2).mul_(share)
-        state["momentum"].lerp_(gradient, 1 - MOMENTUM)
-        update = state["outputs inverse"] @ gradient.lerp_(state["momentum"], MOMENTUM) @ state["inputs inverse"]
-        size = self.sizes / torch.linalg.vector_norm(update, dim=(1, 2), keepdim=True).clamp(min=1e-15)
-        state["weight"].mul_(1 - rate * decay).addcmul_(update[..., :-1], size, value=-rate)
-        state["bias"].addcmul_(update[..., -1], size[..., 0], value=-rate)
+
+def _maps_by_shape(network: Network[Array]) -> list[list[str]]:
+    """The names of the maps that K-FAC trains. A readout for a large vocabulary counts as a table, and is left out."""
+    by_shape = defaultdict(list)
+    for name, affine in affines(network).items():
+        if affine.weight.size and max(affine.weight.shape) <= KFAC_MAX_SIDE:
+            by_shape[affine.weight.shape].append(name)
+    return list(by_shape.values())
 
 
 def schedule(settings: TrainSettings, step: int) -> float:
     """The share of the peak rate at a step."""
-    warmup = settings.warmup * settings.steps
-    if step + 1 < warmup:
-        return (step + 1) / warmup
+    warmup_steps = settings.warmup * settings.steps
+    if step + 1 < warmup_steps:
+        return (step + 1) / warmup_steps
     if settings.schedule == "cosine":
-        return (1 + math.cos(math.pi * max(0, step - warmup) / max(1, settings.steps - warmup))) / 2
+        angle = math.pi * max(0, step - warmup_steps) / max(1, settings.steps - warmup_steps)
+        return (1 + math.cos(angle)) / 2
     if settings.schedule == "linear" and settings.decay:
-        return min(1, (1 - step / settings.steps) / settings.decay)
+        remaining = 1 - step / settings.steps
+        return min(1, remaining / settings.decay)
     return 1

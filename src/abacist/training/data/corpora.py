@@ -1,32 +1,37 @@
 """Tasks whose words vary in length: L_k, any source, and users' own files."""
 
-import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Literal, cast
+from typing import Literal, NamedTuple, cast
 
 import numpy as np
 
-from abacist.errors import AbacistError, shorten
+from abacist import tables
+from abacist.errors import AbacistError
 from abacist.results import Kind
 from abacist.sources import Domain, Source, load
 from abacist.sources.abilities import HasAutomaton, reads_prefixes
 from abacist.tasks.blocks import sample_blocks
-from abacist.tasks.labelled import UNLABELLED, Labelled, read_labelled
+from abacist.tasks.labelled import is_table, read_labelled
+from abacist.tasks.labelled_words import UNLABELLED, Labelled
 from abacist.tasks.task import require
 from abacist.training.data import splits
+from abacist.training.data.length_ranges import MAX_LENGTH, parse_range, parse_ranges
+from abacist.training.data.pools import balanced, by_length, hold_out, labelled_in, without_labels_of
 from abacist.training.data.sampler import members_and_misses
+from abacist.training.data.splits import Split
 from abacist.words import Alphabet, Array, Words
 
-MAX_LENGTH = 10_000
 POOL = 16_384
 """How many members of a language are drawn for training, with as many near misses."""
+HELD_OUT: tuple[Split, ...] = ("test", "validation")
 
 
 class Corpus(ABC):
+    """Words with labels of true and false. As with a `Task`, its fields are the `task.*` keys."""
+
     bins: str
     """Ranges of lengths, each of which gets an accuracy of its own."""
 
@@ -45,17 +50,35 @@ class Corpus(ABC):
     def longest(self) -> int:
         """The length of the longest training word."""
 
+    @property
+    def labels_prefixes(self) -> bool:
+        """Whether any label is for less than a whole word."""
+        return True
+
+    @property
+    def given_splits(self) -> tuple[Split, ...]:
+        """The held-out splits that the user gave. They are used whole, and training is not changed to suit them."""
+        return ()
+
+    @property
+    def ranges(self) -> dict[str, range]:
+        """The lengths of each bin, by its name."""
+        return {f"{span[0]}-{span[-1]}": span for span in parse_ranges("bins", self.bins)}
+
+    def check(self) -> None:  # noqa: B027 (not every corpus has anything to check)
+        """Refuse a corpus that cannot be learnt from."""
+
     @abstractmethod
     def train(self, rng: np.random.Generator, count: int, longest: int) -> Labelled:
         """Training words. A curriculum asks for shorter ones than `self.longest`."""
 
     @abstractmethod
-    def held_out(self, split: splits.Split, count: int, lengths: range | None = None) -> Labelled:
-        """Words that training never sees, of the split's own lengths unless others are given."""
+    def held_out(self, split: Split, count: int, lengths: range | None = None) -> Labelled:
+        """Words to score on, of the split's own lengths unless others are given."""
 
-    @property
-    def ranges(self) -> dict[str, range]:
-        return {f"{span[0]}-{span[-1]}": span for span in _ranges("bins", self.bins)}
+    def seen_in_training(self, split: Split, words: Labelled) -> Array | None:
+        """Which words of a split training sees too, or None if the two are kept apart."""
+        return None
 
 
 @dataclass(frozen=True)
@@ -69,10 +92,10 @@ class Blocks(Corpus):
 
     def __post_init__(self) -> None:
         require("blocks", self.blocks, 1, MAX_LENGTH)
-        spans = {"lengths": [_range("lengths", self.lengths)], "validation": [_range("validation", self.validation)]}
-        for name, ranges in (spans | {"bins": list(self.ranges.values())}).items():
+        spans = {"lengths": [self._lengths], "validation": [self._validation], "bins": list(self.ranges.values())}
+        for key, ranges in spans.items():
             if any(span.start < self.blocks for span in ranges):
-                raise AbacistError(f"{name} must start at {self.blocks} or more, to hold that many blocks.")
+                raise AbacistError(f"{key} must start at {self.blocks} or more, to hold that many blocks.")
 
     @cached_property
     def teacher(self) -> Source:
@@ -80,23 +103,32 @@ class Blocks(Corpus):
 
     @property
     def longest(self) -> int:
-        return _range("lengths", self.lengths)[-1]
+        return self._lengths[-1]
 
     def train(self, rng: np.random.Generator, count: int, longest: int) -> Labelled:
         """Shorter words come in all lengths, so that a position alone says little of its block."""
-        span = _range("lengths", self.lengths)
-        if (longest := max(longest, 2 * self.blocks + 4)) < span[-1]:
-            span = range(self.blocks, longest + 1)
-        return self._draw(rng, "train", count, span)
+        longest = max(longest, 2 * self.blocks + 4)
+        lengths = range(self.blocks, longest + 1) if longest < self.longest else self._lengths
+        return self._draw(rng, "train", count, lengths)
 
-    def held_out(self, split: splits.Split, count: int, lengths: range | None = None) -> Labelled:
-        span = lengths or _range("lengths", self.lengths if split == "test" else self.validation)
-        return self._draw(splits.fixed_rng(split, span.start, span.stop), split, count, span)
+    def held_out(self, split: Split, count: int, lengths: range | None = None) -> Labelled:
+        if lengths is None:
+            lengths = self._lengths if split == "test" else self._validation
+        return self._draw(splits.fixed_rng(split, lengths.start, lengths.stop), split, count, lengths)
 
-    def _draw(self, rng: np.random.Generator, split: splits.Split, count: int, lengths: range) -> Labelled:
-        numbers = splits.draw(lambda n: sample_blocks(rng, self.blocks, lengths, n), split, count)
-        tokens = np.where(numbers > 0, 2 - numbers % 2, 0).astype(np.uint8)
-        return Labelled.of(tokens, np.where(numbers > 0, numbers == self.blocks, UNLABELLED), start=0)
+    @cached_property
+    def _lengths(self) -> range:
+        return parse_range("lengths", self.lengths)
+
+    @cached_property
+    def _validation(self) -> range:
+        return parse_range("validation", self.validation)
+
+    def _draw(self, rng: np.random.Generator, split: Split, count: int, lengths: range) -> Labelled:
+        numbers = splits.draw(lambda size: sample_blocks(rng, self.blocks, lengths, size), split, count)
+        inside = numbers > 0
+        tokens = np.where(inside, 2 - numbers % 2, 0).astype(np.uint8)  # odd blocks are a, and even ones b
+        return Labelled.of(tokens, np.where(inside, numbers == self.blocks, UNLABELLED), start=0)
 
 
 class Pooled(Corpus):
@@ -104,34 +136,44 @@ class Pooled(Corpus):
 
     @property
     @abstractmethod
-    def pools(self) -> dict[splits.Split, Labelled]:
+    def pools(self) -> dict[Split, Labelled]:
         """Each split, from its shortest word to its longest."""
 
-    @cached_property
-    def _taught(self) -> Labelled:
-        """The training words, without the label of any prefix that is itself a held-out word."""
-        pool = self.pools["train"]
-        held = np.concatenate([splits.hashes(self.pools[split].tokens) for split in ("test", "validation")])
-        leaks = [
-            np.isin(splits.prefix_hashes(rows), held)
-            for rows in np.array_split(pool.tokens, 1 + pool.tokens.size // 2**22)
-        ]
-        return Labelled(pool.tokens, np.where(np.vstack(leaks), UNLABELLED, pool.labels).astype(np.int8))
+    @property
+    @abstractmethod
+    def origin(self) -> str:
+        """What a message calls the training words."""
 
     @property
     def longest(self) -> int:
         return int(self.pools["train"].lengths[-1])
 
+    def check(self) -> None:
+        missing = [label for label in (0, 1) if not (self._taught.labels == label).any()]
+        if missing:
+            raise AbacistError(f"{self.origin}: no training label is {missing[0]}. Training needs both 0 and 1.")
+
     def train(self, rng: np.random.Generator, count: int, longest: int) -> Labelled:
         pool = self._taught
-        short = int(pool.lengths.searchsorted(longest, "right"))
-        return pool[rng.integers(min(len(pool), max(count, short)), size=count)]
+        short_enough = int(pool.lengths.searchsorted(longest, "right"))
+        return pool[rng.integers(min(len(pool), max(count, short_enough)), size=count)]
 
-    def held_out(self, split: splits.Split, count: int, lengths: range | None = None) -> Labelled:
+    def held_out(self, split: Split, count: int, lengths: range | None = None) -> Labelled:
         pool = self.pools[split]
         if lengths:
             pool = pool[(pool.lengths >= lengths.start) & (pool.lengths < lengths.stop)]
+        if split in self.given_splits:
+            return pool
         return pool[np.sort(splits.fixed_rng(split).permutation(len(pool))[:count])]
+
+    def seen_in_training(self, split: Split, words: Labelled) -> Array | None:
+        return labelled_in(words, self._taught) if split in self.given_splits else None
+
+    @cached_property
+    def _taught(self) -> Labelled:
+        """The training words, without the label of any prefix that we have held out as a word."""
+        hidden = [self.pools[split] for split in HELD_OUT if split not in self.given_splits]
+        return without_labels_of(self.pools["train"], hidden)
 
 
 @dataclass(frozen=True)
@@ -145,7 +187,8 @@ class Language(Pooled):
     alphabet: str | None = None
 
     def __post_init__(self) -> None:
-        _range("lengths", self.lengths), self.ranges
+        parse_range("lengths", self.lengths)
+        parse_ranges("bins", self.bins)
 
     @cached_property
     def teacher(self) -> Source:
@@ -155,35 +198,72 @@ class Language(Pooled):
         if source.kind is not Kind.TRUTH or not reads_prefixes(source):
             raise AbacistError(
                 f"task.source: {source.name} must say true or false of each prefix, from that prefix alone. "
-                "Life, parity and pointers have a task.name of their own."
+                "A problem on words of one length has a task.name of its own."
             )
         return cast(Source, source)
 
-    @cached_property
-    def pools(self) -> dict[splits.Split, Labelled]:
-        pools = _split(self._sample(_range("lengths", self.lengths), POOL), f"{self.teacher.name} at task.lengths")
-        return {split: _balanced(pool, splits.fixed_rng(split)) for split, pool in pools.items()}
+    @property
+    def origin(self) -> str:
+        return f"{self.teacher.name} at task.lengths"
 
-    def held_out(self, split: splits.Split, count: int, lengths: range | None = None) -> Labelled:
-        trained = _range("lengths", self.lengths)
+    @property
+    def labels_prefixes(self) -> bool:
+        return self.predict == "prefixes"
+
+    @cached_property
+    def pools(self) -> dict[Split, Labelled]:
+        words = self._sample(parse_range("lengths", self.lengths), POOL)
+        pools = hold_out(words, HELD_OUT, self.origin)
+        return {split: balanced(pool, splits.fixed_rng(split)) for split, pool in pools.items()}
+
+    def held_out(self, split: Split, count: int, lengths: range | None = None) -> Labelled:
+        trained = parse_range("lengths", self.lengths)
         if lengths is None or (lengths.start >= trained.start and lengths.stop <= trained.stop):
             return super().held_out(split, count, lengths)
-        found = self._sample(lengths, -(-count // 2))
-        return found[~np.isin(splits.hashes(found.tokens), splits.hashes(self.pools["train"].tokens))]
+        fresh = self._sample(lengths, members=-(-count // 2))
+        return fresh[~np.isin(splits.hashes(fresh.tokens), splits.hashes(self.pools["train"].tokens))]
 
-    def _sample(self, lengths: range, count: int) -> Labelled:
-        rows = _sample(self.teacher, lengths, count)
+    def _sample(self, lengths: range, members: int) -> Labelled:
+        rows = _members_and_misses(self.teacher, lengths, members)
         inside = np.pad(rows > 0, ((0, 0), (1, 0)), constant_values=True)
         labels = np.full(inside.shape, UNLABELLED, np.int8)
         labels[inside] = self.teacher.values_by_position(Words.from_padded(rows))
-        if self.predict == "word":
-            labels[:, :-1][inside[:, 1:]] = UNLABELLED
+        if not self.labels_prefixes:
+            goes_on = inside[:, 1:]
+            labels[:, :-1][goes_on] = UNLABELLED
         return Labelled.of(rows, labels[:, 1:], start=labels[:, 0])
+
+
+@lru_cache(maxsize=16)
+def _members_and_misses(source: Source, lengths: range, count: int) -> Array:
+    return members_and_misses(source, lengths, count, splits.fixed_rng("test", lengths.start, lengths.stop))
+
+
+class _Files(NamedTuple):
+    """What the user has named for one split."""
+
+    words_key: str
+    words: str | None
+    labels_key: str
+    labels: str | None
+
+    def labels_path(self) -> Path:
+        """Unless one is named, NAME_tgt goes with NAME_src, and labels.txt with any other file beside it."""
+        if self.labels:
+            return Path(self.labels)
+        words = Path(str(self.words))
+        stem, marker, ending = words.name.rpartition("_src")
+        return words.parent / (f"{stem}_tgt{ending}" if marker else "labels.txt")
+
+
+class _Contents(NamedTuple):
+    alphabet: Alphabet
+    words: dict[Split, Labelled]
 
 
 @dataclass(frozen=True)
 class Data(Pooled):
-    """Words and labels from files, line by line."""
+    """Words and labels from files."""
 
     words: str
     labels: str | None = None
@@ -191,22 +271,24 @@ class Data(Pooled):
     test_labels: str | None = None
     alphabet: str | None = None
     bins: str = ""
+    validation_words: str | None = None
+    validation_labels: str | None = None
 
     def __post_init__(self) -> None:
-        self.ranges, self.paths()
-        if self.test_labels and not self.test_words:
-            raise AbacistError("test_labels needs task.test_words.")
-        if self.test_words != self.words and (paths := self.paths())["task.labels"] == paths.get("task.test_labels"):
-            raise AbacistError("test_labels needs a value of its own: the test words would get the training labels.")
+        parse_ranges("bins", self.bins)
+        for named in self._named.values():
+            if named.labels and not named.words:
+                raise AbacistError(f"{named.labels_key} needs task.{named.words_key}.")
 
     def paths(self) -> dict[str, str]:
-        """By key. NAME_tgt goes with NAME_src, and otherwise labels.txt with any file beside it."""
-        found: dict[str, str] = {}
-        for prefix, words, labels in (("", self.words, self.labels), ("test_", self.test_words, self.test_labels)):
-            if words:
-                name = Path(words).name
-                beside = Path(words).parent / ("_tgt".join(name.rsplit("_src", 1)) if "_src" in name else "labels.txt")
-                found |= {f"task.{prefix}words": words, f"task.{prefix}labels": labels or str(beside)}
+        """Each file that is read, by its key."""
+        found = {}
+        for named in self._named.values():
+            if not named.words:
+                continue
+            found[f"task.{named.words_key}"] = named.words
+            if Path(named.words).suffix.lower() not in tables.SUFFIXES:
+                found[f"task.{named.labels_key}"] = str(named.labels_path())
         return found
 
     @property
@@ -214,63 +296,70 @@ class Data(Pooled):
         return None
 
     @property
+    def origin(self) -> str:
+        return self.words
+
+    @property
     def domain(self) -> Domain:
-        return Domain(self._read[0])
+        return Domain(self._contents.alphabet)
+
+    @property
+    def labels_prefixes(self) -> bool:
+        return any(np.count_nonzero(pool.labels != UNLABELLED) > len(pool) for pool in self.pools.values())
+
+    @property
+    def given_splits(self) -> tuple[Split, ...]:
+        return tuple(split for split in HELD_OUT if self._named[split].words)
 
     @cached_property
-    def pools(self) -> dict[splits.Split, Labelled]:
-        alphabet, found = self._read
-        if not self.test_words:
-            return _split(found, self.words)
-        test = read_labelled(Path(self.test_words), Path(self.paths()["task.test_labels"]), alphabet)[1]
-        pools = _split(found[~np.isin(splits.hashes(found.tokens), splits.hashes(test.tokens))], self.words, False)
-        return pools | {"test": test[np.argsort(test.lengths, kind="stable")]}
+    def pools(self) -> dict[Split, Labelled]:
+        read = self._contents.words
+        missing = [split for split in HELD_OUT if split not in read]
+        return hold_out(read["train"], missing, self.origin) | {
+            split: by_length(read[split]) for split in self.given_splits
+        }
 
-    def held_out(self, split: splits.Split, count: int, lengths: range | None = None) -> Labelled:
-        """A file of test words is used whole."""
-        return super().held_out(
-            split, len(self.pools[split]) if self.test_words and split == "test" else count, lengths
-        )
+    @property
+    def _named(self) -> dict[Split, _Files]:
+        return {
+            "train": _Files("words", self.words, "labels", self.labels),
+            "test": _Files("test_words", self.test_words, "test_labels", self.test_labels),
+            "validation": _Files(
+                "validation_words", self.validation_words, "validation_labels", self.validation_labels
+            ),
+        }
 
     @cached_property
-    def _read(self) -> tuple[Alphabet, Labelled]:
+    def _contents(self) -> _Contents:
+        """The training words settle the alphabet, unless it is declared."""
+        labels = self._label_files()
         declared = Alphabet.parse(self.alphabet) if self.alphabet else None
-        return read_labelled(Path(self.words), Path(self.paths()["task.labels"]), declared)
+        alphabet, training = read_labelled(Path(self.words), labels["train"], declared)
+        words: dict[Split, Labelled] = {"train": training}
+        for split in self.given_splits:
+            _, words[split] = read_labelled(Path(str(self._named[split].words)), labels[split], alphabet)
+        return _Contents(alphabet, words)
 
-
-@lru_cache(maxsize=16)
-def _sample(source: Source, lengths: range, count: int) -> Array:
-    return members_and_misses(source, lengths, count, splits.fixed_rng("test", lengths.start, lengths.stop))
-
-
-def _split(found: Labelled, origin: str, with_test: bool = True) -> dict[splits.Split, Labelled]:
-    """An eighth of the different words of each class for tests, and an eighth for validation."""
-    keys, parts = splits.hashes(found.tokens), np.full(len(found), 2)
-    for value in np.unique(found.final):
-        members = found.final == value
-        distinct, rank = np.unique(keys[members], return_inverse=True)
-        if len(distinct) < 3:
-            raise AbacistError(
-                f"{origin}: fewer than 3 different words are labelled {value}, which is too few to keep "
-                "test, validation and training words apart."
-            )
-        parts[members] = np.minimum(rank // max(1, len(distinct) // splits.PARTS) + (not with_test), 2)
-    order = np.argsort(found.lengths, kind="stable")
-    return {split: found[order[parts[order] == index]] for index, split in enumerate(splits.SPLITS)}
-
-
-def _balanced(pool: Labelled, rng: np.random.Generator) -> Labelled:
-    """The same words with the smaller class repeated up to the size of the larger."""
-    classes = [rng.permutation(np.flatnonzero(pool.final == value)) for value in (0, 1)]
-    return pool[np.sort(np.concatenate([np.resize(rows, max(map(len, classes))) for rows in classes]))]
-
-
-def _ranges(name: str, text: str) -> Iterator[range]:
-    return (_range(name, part) for part in re.sub(r"\s*-\s*", "-", text).replace(",", " ").split())
-
-
-def _range(name: str, text: str) -> range:
-    match = re.fullmatch(r"\s*([0-9]{1,9})\s*-\s*([0-9]{1,9})\s*", text)
-    if not match or not 1 <= int(match[1]) <= int(match[2]) <= MAX_LENGTH:
-        raise AbacistError(f"{name} cannot be {shorten(text)!r}: a range is like 201-250, within 1-{MAX_LENGTH}.")
-    return range(int(match[1]), int(match[2]) + 1)
+    def _label_files(self) -> dict[Split, Path | None]:
+        """The file of labels for each split that has words, or None where those are in a table."""
+        found: dict[Split, Path | None] = {}
+        owners: dict[Path, _Files] = {}
+        for split, named in self._named.items():
+            if named.words is None:
+                continue
+            if is_table(Path(named.words)):
+                if named.labels:
+                    raise AbacistError(
+                        f"task.{named.labels_key} has no use: {named.words} is a table, so its labels are in the "
+                        "column label."
+                    )
+                found[split] = None
+                continue
+            found[split] = named.labels_path()
+            owner = owners.setdefault(named.labels_path(), named)
+            if owner.words != named.words:
+                raise AbacistError(
+                    f"task.{named.labels_key} needs a value of its own: task.{named.words_key} would get the labels "
+                    f"of task.{owner.words_key}."
+                )
+        return found

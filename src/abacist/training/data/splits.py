@@ -13,6 +13,7 @@ Split = Literal["test", "validation", "train"]
 SPLITS: tuple[Split, ...] = ("test", "validation", "train")
 PARTS = 8
 """One part is for tests, one for validation, and the rest for training."""
+ATTEMPTS = 40
 
 
 def fixed_rng(split: Split, *more: int) -> np.random.Generator:
@@ -32,13 +33,16 @@ def prefix_hashes(rows: Array) -> Array:
 
 def draw(sample: Callable[[int], Array], split: Split, count: int) -> Array:
     """`count` rows of the split, from a sampler whose rows all have one size."""
-    share, found = (PARTS - 2 if split == "train" else 1) / PARTS, list[Array]()
-    for attempt in range(40):
+    share = (PARTS - 2) / PARTS if split == "train" else 1 / PARTS
+    found: list[Array] = []
+    for attempt in range(ATTEMPTS):
         missing = count - sum(map(len, found))
         if missing <= 0:
             return np.concatenate(found)[:count]
+        # Ask for a little more than should be enough, and for ever more if the split turns out to be rare.
         rows = sample(min(int(missing / share * (1.2 + attempt)) + 4, 16 * count + 512))
-        found.append(rows[np.minimum(hashes(rows) % PARTS, 2) == SPLITS.index(split)])
+        split_of_row = np.minimum(hashes(rows) % PARTS, SPLITS.index("train"))
+        found.append(rows[split_of_row == SPLITS.index(split)])
     raise AbacistError(f"the task has too few different words to keep a {split} split apart. Make its words longer.")
 
 

@@ -4,6 +4,7 @@ import ast
 import sys
 import traceback
 import types
+from collections.abc import Iterator
 from dataclasses import is_dataclass
 from functools import cache
 from pathlib import Path
@@ -16,17 +17,14 @@ from abacist.training.data.corpora import Blocks, Corpus, Data, Language
 AnyTask = Task | Corpus
 
 _NAMED: dict[str, type[AnyTask]] = {**TASKS, "blocks": Blocks, "language": Language, "data": Data}
+_LOADED: set[str] = set()
+"""The paths of the users' files that have been run."""
 
 
 def task_class(name: object) -> type[AnyTask]:
     path, _, member = str(name).rpartition(":")
     if path.endswith(".py"):
-        kind = getattr(_module(path, files.read_text(Path(path))), member, None)
-        if not (isinstance(kind, type) and issubclass(kind, Task) and is_dataclass(kind)):
-            raise AbacistError(f"task.name: {path} has no dataclass {shorten(member)} that extends abacist.Task.")
-        if missing := sorted(kind.__abstractmethods__):
-            raise AbacistError(f"task.name: {member} in {path} needs to define {' and '.join(missing)}.")
-        return kind
+        return _users_class(path, member)
     if not isinstance(name, str) or name not in _NAMED:
         problem = "needs a value" if name is None else f"cannot be {shorten(repr(name))}"
         raise AbacistError(f"task.name {problem}. There are {', '.join(_NAMED)}, and FILE.py:CLASS for your own.")
@@ -36,16 +34,11 @@ def task_class(name: object) -> type[AnyTask]:
 def neighbours(path: Path) -> list[Path]:
     """The files beside a task's own that it imports, directly or through each other."""
     found = [path]
-    for file in found:
-        for node in ast.walk(ast.parse(files.read_text(file))):
-            names = (
-                [alias.name for alias in node.names]
-                if isinstance(node, ast.Import)
-                else [getattr(node, "module", None)]
-            )
-            for top in (path.parent / name.partition(".")[0] for name in names if name):
-                package = sorted(top.rglob("*.py")) if top.is_dir() else []
-                found += [part for part in (top.with_suffix(".py"), *package) if part.is_file() and part not in found]
+    for file in found:  # the list grows as it is read
+        for name in _imported_names(file):
+            package = path.parent / name.partition(".")[0]
+            candidates = [package.with_suffix(".py"), *sorted(package.rglob("*.py"))]
+            found += [candidate for candidate in candidates if candidate.is_file() and candidate not in found]
     return found[1:]
 
 
@@ -58,13 +51,28 @@ def explain(error: BaseException) -> str:
     return f"{place}{type(error).__name__}: {shorten(' '.join(str(error).split()), 400)}"
 
 
-_LOADED: set[str] = set()
+def _users_class(path: str, member: str) -> type[Task]:
+    kind = getattr(_module(path, files.read_text(Path(path))), member, None)
+    if not (isinstance(kind, type) and issubclass(kind, Task) and is_dataclass(kind)):
+        raise AbacistError(f"task.name: {path} has no dataclass {shorten(member)} that extends abacist.Task.")
+    if missing := sorted(kind.__abstractmethods__):
+        raise AbacistError(f"task.name: {member} in {path} needs to define {' and '.join(missing)}.")
+    return kind
+
+
+def _imported_names(file: Path) -> Iterator[str]:
+    for node in ast.walk(ast.parse(files.read_text(file))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and node.module:
+            yield node.module
 
 
 @cache
 def _module(path: str, text: str) -> types.ModuleType:
     module = types.ModuleType(f"abacist_task_{len(sys.modules)}")
-    module.__file__, sys.modules[module.__name__] = path, module  # dataclasses look their module up
+    module.__file__ = path
+    sys.modules[module.__name__] = module  # dataclasses look their module up
     _LOADED.add(path)
     if (folder := str(Path(path).parent)) not in sys.path:
         sys.path.append(folder)
