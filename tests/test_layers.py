@@ -24,6 +24,7 @@ ORDER = [
     "tables",
     "comparison",
     "results",
+    "user_code",
     "words",
     "files",
     "host",

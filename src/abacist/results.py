@@ -3,8 +3,9 @@
 Results for a batch are a NumPy array: of bools, of integers, or of objects for the other kinds.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from enum import Enum
+from itertools import compress
 
 import numpy as np
 
@@ -57,6 +58,15 @@ class Kind(Enum):
 def as_array(results: Iterable[Result]) -> Array:
     """An array with one object for each result, even where those are tuples of one length."""
     return np.fromiter(results, object)
+
+
+def next_symbol_sets(allowed: Array, symbols: Sequence[str]) -> Array:
+    """A set for each row of a Boolean matrix that has a column for each of `symbols`. Equal rows share one set."""
+    packed = np.ascontiguousarray(np.packbits(allowed, axis=1))
+    keys = packed[:, 0] if packed.shape[1] == 1 else packed.view(f"V{packed.shape[1]}")[:, 0]
+    _, firsts, which = np.unique(keys, return_index=True, return_inverse=True)
+    sets: Array = as_array(NextSymbols(compress(symbols, row)) for row in allowed[firsts].tolist())[which]
+    return sets
 
 
 def show(result: Result) -> str:

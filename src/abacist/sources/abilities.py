@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from abacist.model.model import Model
     from abacist.sources.models.codecs import PromptCodec
     from abacist.sources.outcome import Outcome
+    from abacist.sources.scores import Scores
     from abacist.tasks import Task
     from abacist.tasks.file_formats import FileFormat
 
@@ -172,6 +173,47 @@ class Thinks(HasModel, Protocol):
     def transcripts(self, rows: Array) -> Array: ...
 
     def thoughts(self, word: Word) -> Array: ...
+
+
+@runtime_checkable
+class HasStates(Protocol):
+    def states(self, words: Words) -> Array:
+        """A number at each position. Two prefixes with one number have the same results whatever follows."""
+
+
+class Prefixes(Protocol):
+    """Words of one length that a model has read so far."""
+
+    def scores(self) -> Scores:
+        """For each word, if it ended here."""
+
+    def extend(self, rows: Array, ids: Array) -> Prefixes:
+        """New words: word `rows[i]` followed by the symbol `ids[i]`. These words stay as they are."""
+
+
+@runtime_checkable
+class HasMargins(Protocol):
+    """Its results are read off logits, so it can say how nearly it gave another."""
+
+    def scores(self, words: Words) -> Scores:
+        """From a plain forward pass. There is one for each position if it reads prefixes, and else for each word."""
+
+    def empty_prefix(self) -> Prefixes | None:
+        """The empty word, from which words can grow on a shared cache. None if this model allows no such thing."""
+
+
+@runtime_checkable
+class HasActivations(Protocol):
+    """Its residual stream can be read and edited. A symbol's stream is that of the last token that spells it."""
+
+    def activations(self, words: Words) -> Array:
+        """Of shape (layers + 1, len(words.ids), width): after the embedding, and after each layer."""
+
+    def edited_results(self, words: Words, layer: int, change: Array) -> Array:
+        """The result for each word when `change`, of shape (len(words.ids), width), is added to that stream."""
+
+    def attention(self, word: Array) -> list[Array]:
+        """For each layer, (heads, positions, positions) over BOS's place and the symbols of one word of ids."""
 
 
 class ReadsPrefixes(HasPositions, Promise, Protocol):

@@ -104,13 +104,13 @@ class RegularSource(Source):
         return self._with_classes(words, batch)
 
     def values(self, words: Words) -> Array:
-        return np.array(self.automaton.accepting)[self._states(words)]
+        return np.array(self.automaton.accepting)[self.states(words)]
 
     def final_values(self, words: Words) -> Array:
-        return np.array(self.automaton.accepting)[self._states(words)[words.ends]]
+        return np.array(self.automaton.accepting)[self.states(words)[words.ends]]
 
     def named_values(self, words: Words) -> dict[str, Array]:
-        states = self._states(words)
+        states = self.states(words)
         return {"state": states, "accept": np.array(self.automaton.accepting)[states]}
 
     def distinctions(self) -> Sequence[CharacterSet]:
@@ -221,7 +221,8 @@ class RegularSource(Source):
                 word[place] = found
         return Words(ids, batch.starts)
 
-    def _states(self, words: Words) -> Array:
+    def states(self, words: Words) -> Array:
+        """The state of the automaton at each position."""
         moves = [[0, *row] for row in self.automaton.moves]  # BOS leads to the start
         if len(words.ids) < _COMPILED_FROM:
             return np.array(_walk(moves, words.ids.tolist(), [0] * len(words.ids)), np.int16)

@@ -1,6 +1,8 @@
 """From what a user types to a source."""
 
+import copy
 import os
+import re
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from difflib import get_close_matches
@@ -12,6 +14,7 @@ from abacist.logic.builtins import DESCRIPTIONS, builtin
 from abacist.logic.regular.automaton import Automaton
 from abacist.model.model import Model
 from abacist.sources import source_files
+from abacist.sources.function_source import FunctionSource, WordFunction
 from abacist.sources.machine_source import MachineSource
 from abacist.sources.program_source import ProgramSource
 from abacist.sources.source import Source
@@ -27,9 +30,13 @@ class ForeignAutomaton(Protocol):
     def initial_state(self) -> object: ...
 
 
-SourceLike = str | os.PathLike[str] | Source | Program | Expr | Automaton | ForeignAutomaton | Task | Model
+SourceLike = (
+    str | os.PathLike[str] | Source | Program | Expr | Automaton | ForeignAutomaton | Task | Model | WordFunction
+)
 AlphabetLike = str | Iterable[str]
 States = str | Sequence[str]
+
+_PYTHON_NAME = re.compile(r".+\.py:\w+")
 
 
 def load(
@@ -55,12 +62,7 @@ def load(
     True
     """
     declared = None if alphabet is None else Alphabet.parse(alphabet)
-    if isinstance(source, str) and source.startswith("re:"):
-        loaded = _regex(source, declared)
-    else:
-        loaded = _from_text(source) if isinstance(source, str) else _from_object(source)
-        if declared:
-            loaded = loaded.with_alphabet(declared)
+    loaded = _resolve(source, declared)
     if accepting is None and rejecting is None:
         return loaded
     if not isinstance(loaded, MachineSource):
@@ -68,6 +70,15 @@ def load(
     if accepting is None:
         raise AbacistError(f"{option('rejecting')} needs {option('accepting')} as well.")
     return loaded.with_verdicts(state_names(accepting), None if rejecting is None else state_names(rejecting))
+
+
+def _resolve(source: object, declared: Alphabet | None) -> Source:
+    if isinstance(source, str) and source.startswith("re:"):  # its automaton is built once, over the right symbols
+        return _regex(source, declared)
+    if isinstance(source, str) and source.startswith("next:"):
+        return _next(source, declared)
+    loaded = _from_text(source) if isinstance(source, str) else _from_object(source)
+    return loaded.with_alphabet(declared) if declared else loaded
 
 
 def state_names(states: States) -> list[str]:
@@ -78,7 +89,7 @@ def names_a_source(text: str) -> bool:
     """Whether text is a SOURCE, or a slip for one, and so must not be taken for a regex."""
     if not text.strip("."):  # these name folders too
         return False
-    if _prefix_of(text) or os.path.lexists(text) or source_files.looks_like_path(text):
+    if _prefix_of(text) or _PYTHON_NAME.fullmatch(text) or os.path.lexists(text) or source_files.looks_like_path(text):
         return True
     return text.startswith("blocks-") or text in NAMED_TASKS or bool(_close_name(text))
 
@@ -91,6 +102,31 @@ def _regex(text: str, declared: Alphabet | None = None) -> Source:
     if declared:
         regex.check_fits(declared)
     return RegularSource(regex, shorten(text, 60), declared)
+
+
+def _next(text: str, declared: Alphabet | None = None) -> Source:
+    from abacist.sources.next_symbols import next_symbols
+
+    return next_symbols(_resolve(text.removeprefix("next:"), declared), shorten(text, 60))
+
+
+def _from_python_file(text: str) -> Source:
+    """FILE.py:NAME"""
+    from abacist import user_code
+
+    path, _, name = text.rpartition(":")
+    module = user_code.load_module(path)
+    if not hasattr(module, name):
+        raise AbacistError(f"{path} defines no {shorten(name)!r}.")
+    value = getattr(module, name)
+    if isinstance(value, type) and issubclass(value, Task):
+        try:
+            value = value()
+        except TypeError as error:
+            raise AbacistError(f"{text} cannot be made with its defaults: {error}. Name an instance of it.") from None
+    source = copy.copy(_resolve(value, None))
+    source.name = text
+    return source
 
 
 def _program(text: str) -> Source:
@@ -106,6 +142,7 @@ def _machine(text: str) -> Source:
 
 _BY_PREFIX: dict[str, Callable[[str], Source]] = {
     "re": _regex,
+    "next": _next,
     "cr": _program,
     "tm": _machine,
     **dict.fromkeys(NAMED_TASKS, named_task),
@@ -120,6 +157,8 @@ def _prefix_of(text: str) -> str | None:
 def _from_text(text: str) -> Source:
     if prefix := _prefix_of(text):
         return _BY_PREFIX[prefix](text)
+    if _PYTHON_NAME.fullmatch(text):
+        return _from_python_file(text)
     if found := builtin(text):
         if os.path.lexists(text):
             print(f"note: {text} is the built-in. For your file or folder, write ./{text}", file=sys.stderr)
@@ -157,7 +196,9 @@ def _from_object(source: object) -> Source:
         source = from_foreign(source)
     if isinstance(source, Automaton):
         return RegularSource.of(source, "the automaton")
-    raise AbacistError(f"a source is a name, a path, a program or a model, not {shorten(repr(source))}.")
+    if callable(source):
+        return FunctionSource(source, getattr(source, "__name__", "the function"))
+    raise AbacistError(f"a source is a name, a path, a program, a model or a function, not {shorten(repr(source))}.")
 
 
 def _close_name(text: str) -> str | None:

@@ -25,7 +25,7 @@ _FOREIGN_BY_SUFFIX = {
     ".ba": "an automaton in the BA format",
     ".fa .grail": "an automaton in FAdo's or Grail's format",
     ".rasp": "a RASP program",
-    ".py": "Python code",
+    ".py": "Python code. Name a function or a task in it, as in FILE.py:NAME",
     ".ipynb": "a notebook",
     ".toml": "a TOML file",
     ".pt .pth .bin .ckpt .pkl .pickle": "a pickle, which could run code",

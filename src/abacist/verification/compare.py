@@ -100,7 +100,7 @@ def _stages(trial: Trial, covered: int) -> Iterator[tuple[Iterator[Words], str]]
         lengths = range(covered + 1, min(SHORT, longest) + 1)
         size = len(domain.alphabet.symbols)
         words = (rng.integers(1, size + 1, length) for length in lengths for _ in range(8))
-        yield iter([Words.join(words)]), "random words of every length"
+        yield iter([Words.join(words)]), "random words, some of each length,"
 
     for source in trial.pair.guides:
         if isinstance(source, HasAutomaton):

@@ -10,7 +10,7 @@ from abacist.errors import AbacistError, option
 from abacist.logic.regular.characters import other_classes
 from abacist.results import Kind
 from abacist.sources import Domain, Source
-from abacist.sources.abilities import Adapts, HasModel, RunsMachine, reads_prefixes
+from abacist.sources.abilities import Adapts, HasModel, IsProgram, RunsMachine, reads_prefixes
 from abacist.sources.domain import Promise
 from abacist.words import Alphabet, Array, Words
 
@@ -39,10 +39,6 @@ def pair_up(
     a: Source, b: Source, alphabet: Alphabet | None = None, where: Source | None = None, max_length: int | None = None
 ) -> Pair:
     """`alphabet`, `where` and `max_length` narrow the comparison."""
-    if a.kind is not b.kind:
-        raise AbacistError(f"{a.name} gives {a.kind.value} and {b.name} gives {b.kind.value}: they cannot be compared.")
-    if where and where.kind is not Kind.TRUTH:
-        raise AbacistError(f"{option('where')} needs true or false, and {where.name} gives {where.kind.value}.")
     if max_length is not None and max_length < 0:
         raise AbacistError(f"{option('max_length')} must not be negative.")
     readers = [a, b, where] if where else [a, b]
@@ -58,10 +54,14 @@ def pair_up(
     spelled = dict.fromkeys(a.domain.alphabet.symbols + b.domain.alphabet.symbols)
     left_out = [symbol for symbol in spelled if symbol not in searched.ids and symbol not in _not_input(readers)]
     a, b = _over(a, searched), _over(b, searched)
-    promises = list({promise.name: promise for promise in a.domain.promises + b.domain.promises}.values())
+    if a.kind is not b.kind:
+        raise AbacistError(f"{a.name} gives {a.kind.value} and {b.name} gives {b.kind.value}: they cannot be compared.")
+    promises = _distinct(a.domain.promises + b.domain.promises)
     guides: list[object] = [a, b, *promises]
     if where:
         where = _over(where, searched)
+        if where.kind is not Kind.TRUTH:
+            raise AbacistError(f"{option('where')} needs true or false, and {where.name} gives {where.kind.value}.")
         promises += [*where.domain.promises, _as_promise(where)]
         guides.append(where)
     return Pair(
@@ -114,6 +114,11 @@ def _can_read(source: Source, symbol: str) -> bool:
 
 def _over(source: Source, alphabet: Alphabet) -> Source:
     return source.over(alphabet) if isinstance(source, Adapts) else source
+
+
+def _distinct(promises: tuple[Promise, ...]) -> list[Promise]:
+    """A model records the promises of its program, so both sides often make the same one."""
+    return list({p.program.result if isinstance(p, IsProgram) else p: p for p in promises}.values())
 
 
 def _as_promise(source: Source) -> Promise:

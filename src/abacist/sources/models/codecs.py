@@ -7,10 +7,12 @@ from typing import Literal, TypeVar
 
 import numpy as np
 
-from abacist.errors import AbacistError, shorten
+from abacist.errors import AbacistError, plural, shorten
 from abacist.machines.machine import Legend
 from abacist.model.network import Network, Tokens
 from abacist.model.reader import SequenceReader
+from abacist.results import END
+from abacist.sources.scores import Scores, next_symbol_scores, truth_scores
 from abacist.tasks.file_formats import FileFormat
 from abacist.words import Alphabet, Array
 
@@ -19,7 +21,7 @@ V = TypeVar("V")
 
 @dataclass(frozen=True)
 class PositionCodec:
-    """The model reads BOS and then a token for each symbol. It accepts where its one output is above 0.
+    """The model reads BOS and then a token for each symbol. It answers at each position.
 
     >>> abacist.compile("majority").model.codec.symbols
     ['a', 'b']
@@ -32,6 +34,9 @@ class PositionCodec:
     """Programs, as text, that accept the words which are meant."""
     program: str | None = None
     """The text of the program that it was built from or taught by. It only guides searches."""
+    answer: Literal["truth", "next"] = "truth"
+    """For truth, it accepts where its one output is above 0. For next, it has an output for each symbol and a last one
+    for the end of the word, and allows those that are above 0."""
     kind: Literal["recogniser"] = "recogniser"
 
     @cached_property
@@ -39,8 +44,19 @@ class PositionCodec:
         return Alphabet(tuple(self.symbols), self.open)
 
     def check(self, network: Network[Array]) -> None:
-        if len(self.alphabet.tokens) != len(network.embedding) or network.readout.bias.size != 1:
-            raise AbacistError("it needs an embedding for each token of its alphabet, and one output.")
+        if len(self.alphabet.tokens) != len(network.embedding) or network.readout.bias.size != self.outputs:
+            outputs = plural(self.outputs, "output")
+            raise AbacistError(f"it needs an embedding for each token of its alphabet, and {outputs}.")
+
+    @property
+    def outputs(self) -> int:
+        return len(self.symbols) + 1 if self.answer == "next" else 1
+
+    def scores(self, logits: Array) -> Scores:
+        """From a row of outputs for each position."""
+        if self.answer == "next":
+            return next_symbol_scores(logits, (*self.symbols, END))
+        return truth_scores(logits[:, 0])
 
 
 @dataclass(frozen=True)

@@ -1,16 +1,20 @@
-"""A model that says true or false at each position."""
+"""A model that answers at each position."""
 
 import numpy as np
 
-from abacist.errors import option
+from abacist.errors import AbacistError, option
 from abacist.logic import Program, parse
+from abacist.model.forward import Reader
 from abacist.model.model import Model
-from abacist.sources.abilities import IsProgram
+from abacist.model.reader import SequenceReader
+from abacist.results import Kind
+from abacist.sources.abilities import IsProgram, Prefixes
 from abacist.sources.domain import Domain
 from abacist.sources.models.codecs import PositionCodec
 from abacist.sources.models.model_source import ModelSource
 from abacist.sources.program_source import ProgramSource
-from abacist.words import Array, Word, Words
+from abacist.sources.scores import CachedPrefixes, Scores
+from abacist.words import BOS, Array, Word, Words
 
 
 def position_codec(domain: Domain, program: Program | None) -> PositionCodec:
@@ -33,11 +37,26 @@ class Recogniser(ModelSource):
         self.codec = codec
         promises = tuple(ProgramSource(parse(text, "its promise")) for text in codec.promises)
         self.domain = Domain(codec.alphabet, max_length=model.max_length, promises=promises)
+        self.kind = Kind.NEXT_SYMBOLS if codec.answer == "next" else Kind.TRUTH
         self.causal = model.network.is_causal
         self._guide = guide
 
     def values(self, words: Words) -> Array:
-        return self.engine.flat_outputs(words)[:, 0] > 0
+        return self.codec.scores(self.engine.flat_outputs(words)).results
+
+    def scores(self, words: Words) -> Scores:
+        outputs = self.engine.flat_outputs(words)
+        return self.codec.scores(outputs if self.causal else outputs[words.ends])
+
+    def empty_prefix(self) -> Prefixes | None:
+        if not self.causal:
+            return None
+        reader = Reader(self.engine.ops, self.model.network)
+        state = reader.read(np.array([[BOS]]))
+        return CachedPrefixes(reader, state, np.arange(len(self.domain.alphabet.tokens)), self._answer)
+
+    def _answer(self, reader: SequenceReader[Array], state: Array) -> Scores:
+        return self.codec.scores(self.engine.finite(reader.numbers(reader.logits(state))[:, 0]))
 
     def final_values(self, words: Words) -> Array:
         return self.values(words)[words.ends]
@@ -51,12 +70,16 @@ class Recogniser(ModelSource):
         stream = np.concatenate([run.activations[-1] for run in runs])
         names = self.model.directions or [f"direction {index}" for index in range(self.model.width)]
         named = dict(zip(names, stream.T, strict=True))
-        named["<output>"] = np.concatenate([run.outputs[:, 0] for run in runs])
+        outputs = np.concatenate([run.outputs for run in runs])
+        labels = ["output"] if self.kind is Kind.TRUTH else [f"next {s}" for s in (*self.codec.symbols, "end")]
+        named.update({f"<{label}>": column for label, column in zip(labels, outputs.T, strict=True)})
         return named
 
     def exact_program(self, max_size: int | None = None) -> Program:
         from abacist.decompiler.symbolic import MAX_SIZE, decompile
 
+        if self.kind is not Kind.TRUTH:
+            raise AbacistError(f"{self.name} gives {self.kind.value}, and a program gives true or false.")
         return decompile(self.model, self.domain.alphabet, self.name, max_size or MAX_SIZE)
 
     def guide(self) -> Program | None:

@@ -1,0 +1,133 @@
+"""`next:SOURCE`: at each prefix that some member extends, the symbols that keep it so, and whether it may end."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from abacist.errors import AbacistError, option
+from abacist.logic import Program, count, eq, letter
+from abacist.logic.builtins import builtin
+from abacist.logic.regular.automaton import Automaton
+from abacist.logic.regular.characters import CharacterSet
+from abacist.results import END, Kind, next_symbol_sets
+from abacist.sources.domain import Domain
+from abacist.sources.program_source import ProgramSource
+from abacist.sources.regular_source import RegularSource
+from abacist.sources.source import Facts, Source
+from abacist.words import Alphabet, Array, Word, Words
+
+
+def next_symbols(source: Source, name: str) -> Source:
+    if isinstance(source, RegularSource):
+        return RegularNext(source.narrowed(), name)
+    dyck = builtin("dyck1")
+    if dyck and isinstance(source, ProgramSource) and source.program.result is dyck.program.result:
+        return DyckNext(name)
+    raise AbacistError(
+        f"next: takes a regex, an automaton or dyck1, and {source.name} is none. Which prefixes of a program's "
+        "language can be extended is undecidable in general."
+    )
+
+
+class RegularNext(Source):
+    """A prefix can be extended if its state is live, which means that an accepting state can be reached."""
+
+    kind = Kind.NEXT_SYMBOLS
+    causal = True
+
+    def __init__(self, language: RegularSource, name: str) -> None:
+        self.name = name
+        self.language = language
+        automaton = language.automaton
+        # In a minimal automaton, only one state is not live: it rejects, and every letter leads back to it.
+        live = [automaton.accepting[state] or set(row) != {state} for state, row in enumerate(automaton.moves)]
+        allowed = np.column_stack((np.array(live)[np.array(automaton.moves)], automaton.accepting))
+        self._sets = next_symbol_sets(allowed, (*automaton.alphabet.symbols, END))
+        prefixes = Automaton(automaton.alphabet, automaton.moves, live)
+        promise = RegularSource.of(prefixes, f"prefix of {language.name}")
+        alphabet = language.domain.alphabet  # while that is open there are no results, and so nothing to promise
+        self.domain = Domain(alphabet, promises=() if alphabet.open else (promise,))
+
+    def encode(self, words: Iterable[Word]) -> Words:
+        if self.domain.alphabet.open:
+            raise AbacistError(
+                f"{self.name} allows symbols that it does not spell. List them with {option('alphabet')}."
+            )
+        return super().encode(words)
+
+    def values(self, words: Words) -> Array:
+        sets: Array = self._sets[self.language.states(words)]
+        return sets
+
+    def final_values(self, words: Words) -> Array:
+        sets: Array = self.values(words)[words.ends]
+        return sets
+
+    def states(self, words: Words) -> Array:
+        return self.language.states(words)
+
+    def named_values(self, words: Words) -> dict[str, Array]:
+        return {"state": self.states(words), "next": self.values(words)}
+
+    def distinctions(self) -> Sequence[CharacterSet]:
+        return self.language.distinctions()
+
+    def can_read(self, symbol: str) -> bool:
+        return self.language.can_read(symbol)
+
+    def over(self, alphabet: Alphabet) -> RegularNext:
+        """Leaving out a symbol that members need would change which prefixes can be extended."""
+        return RegularNext(self.language.over(alphabet), self.name) if self.domain.alphabet.open else self
+
+    def guide(self) -> Program | None:
+        return self.language.guide()
+
+    def info(self) -> Facts:
+        states = len(self.language.automaton.moves)
+        return {"name": self.name, "kind": "next symbols", "states": states, **self.domain_facts()}
+
+    @property
+    def cost(self) -> int:
+        return 60
+
+
+class DyckNext(Source):
+    """A bracket can always open. One can close, or else the word can end, according to whether any is open."""
+
+    kind = Kind.NEXT_SYMBOLS
+    causal = True
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        height = count(letter("(")) - count(letter(")"))
+        self.language = ProgramSource(Program.of({"height": height, "dyck1": eq(height, 0)}, "()"))
+        self._height = ProgramSource(Program.of(height, "()"))
+        never_negative = ProgramSource(Program.of({"prefix_of_dyck1": eq(count(height < 0), 0)}, "()"))
+        self.domain = Domain(self._height.domain.alphabet, promises=(never_negative,))
+        self._sets = next_symbol_sets(np.array([[1, 0, 1], [1, 1, 0]], bool), ("(", ")", END))
+
+    def states(self, words: Words) -> Array:
+        return self._height.values(words)
+
+    def values(self, words: Words) -> Array:
+        sets: Array = self._sets[(self.states(words) > 0).astype(np.intp)]
+        return sets
+
+    def final_values(self, words: Words) -> Array:
+        sets: Array = self.values(words)[words.ends]
+        return sets
+
+    def named_values(self, words: Words) -> dict[str, Array]:
+        return {"height": self.states(words), "next": self.values(words)}
+
+    def guide(self) -> Program:
+        return self.language.program
+
+    def info(self) -> Facts:
+        return {"name": self.name, "kind": "next symbols", **self.domain_facts()}
+
+    @property
+    def cost(self) -> int:
+        return 40
