@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import torch
+from generators import random_network
 from networks import float_network
 
 from abacist.model.backends import pytorch
@@ -56,3 +57,14 @@ def test_padding_changes_no_gradient(seed, dtype, monkeypatch):
         return torch.autograd.grad(loss, list(named_tensors(network).values()), materialize_grads=True)
 
     torch.testing.assert_close(gradients(padding=0), gradients(padding=1), rtol=0, atol=0)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_torch_runs_heads_of_any_widths(seed, monkeypatch):
+    monkeypatch.setitem(pytorch.PLAIN_SCORES, torch.float32, seed % 2 * 10**6)
+    rng = np.random.default_rng(seed)
+    model = Model(random_network(rng, lambda shape: rng.standard_normal(shape, np.float32)), Floating())
+    tokens = rng.integers(4, size=(3, 9))
+    np.testing.assert_allclose(
+        pytorch.TorchEngine(model, CPU).outputs(tokens), Engine(model).outputs(tokens), 2e-3, 2e-3
+    )

@@ -214,22 +214,6 @@ class TorchBackend:
         hidden = self.tensor(there < _first_visible(here, self.isolated)).bool()
         return v.index_select(2, self.tensor(there.clip(min=0))).masked_fill(hidden[:, None], 0)
 
-    def cross_entropy(self, scores: Tensor, targets: Array) -> Tensor:
-        """Summed over positions, and averaged over words."""
-        total = functional.cross_entropy(scores.flatten(0, 1).float(), self.tensor(targets.ravel()), reduction="sum")
-        return total / len(targets)
-
-    def squared_error(self, x: Tensor, targets: Array) -> Tensor:
-        """Summed over positions and features, and averaged over words."""
-        return functional.mse_loss(x.float(), self.tensor(targets), reduction="sum") / len(targets)
-
-    def logistic_loss(self, scores: Tensor, labels: Array, smoothing: float) -> Tensor:
-        """The mean over labels of 0 and 1, which are moved inwards by `smoothing`. A label of -1 is left out."""
-        weights = self.tensor((labels >= 0) / np.count_nonzero(labels >= 0))
-        return functional.binary_cross_entropy_with_logits(
-            scores[..., 0].float(), self.tensor(np.abs(labels - smoothing)), weights, reduction="sum"
-        )
-
     def _rotate(self, x: Tensor, start: int) -> Tensor:
         _, _, length, width = x.shape
         cos, sin = (self.tensor(wave).to(x.dtype) for wave in turns(np.arange(start, start + length), width))
