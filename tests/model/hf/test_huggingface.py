@@ -71,6 +71,12 @@ def test_directions_name_the_hidden_state(tmp_path):
     assert hidden[:, names.index("underflow")].tolist() == [0, 0, 0, 1, 0]
 
 
+def test_the_config_says_how_to_use_the_checkpoint(tmp_path):
+    model, tokenizer = export("majority", tmp_path)
+    assert model.config.abacist_codec["symbols"] == ["a", "b"]
+    assert tokenizer.convert_ids_to_tokens(model.config.abacist_outputs) == ["<accept>", "<reject>"]
+
+
 def test_generation_gives_the_verdict_and_stops(tmp_path):
     model, tokenizer = export("majority", tmp_path)
     generated = model.generate(**tokenizer("a b a", return_tensors="pt"), max_new_tokens=5)

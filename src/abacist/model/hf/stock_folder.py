@@ -36,6 +36,8 @@ def write_checkpoint(convert: Converter, model: Model, alphabet: Alphabet, folde
     config = {
         **conversion.config,
         "abacist_guarantee": asdict(guarantee),
+        "abacist_codec": asdict(model.codec) if model.codec else None,
+        "abacist_outputs": [tokens.index(ACCEPT), tokens.index(REJECT)],
         "dtype": dtype,
         "vocab_size": len(tokens),
         "tie_word_embeddings": False,
