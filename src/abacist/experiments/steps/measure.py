@@ -12,7 +12,7 @@ from abacist.experiments.steps.plots import LATENT, TOKEN, LowerBound, Measure, 
 from abacist.report import pages
 from abacist.report.sections import Section
 from abacist.sources import load
-from abacist.sources.abilities import Samples, Thinks
+from abacist.sources.abilities import HasTask, Thinks
 from abacist.words import Array
 
 WORDS = 24
@@ -127,10 +127,10 @@ def _measure(series: str, size: int, problem: str, **options: Any) -> Measure:
     """Compile `problem` with these options, and check the model's answers."""
     reference = load(problem)
     built = compile(problem, check=False, **options)
-    assert isinstance(reference, Samples)
+    assert isinstance(reference, HasTask)
     assert isinstance(built, Thinks)
-    words = np.array(built.codec.symbols)[reference.sample(np.random.default_rng(size), WORDS)].tolist()
-    if built.results(words).tolist() != reference.results(words).tolist():
+    rows = reference.task.sample(np.random.default_rng(size), WORDS)
+    if not np.array_equal(built.answers(rows), reference.task.answers(rows)):
         raise AbacistError(f"the model of {problem} gave a wrong answer. This is a fault in Abacist; please report it.")
     model = built.model
     hidden = sum(affine.bias.size for affine in model.network.blocks[0].feedforward[:-1])
