@@ -28,6 +28,7 @@ from .model.model import Model as Model
 from .report.trace import Trace as Trace
 from .sources import Source as Source
 from .sources import load as load
+from .sources.checkpoints.card import Card as Card
 from .sources.models.generator import Generator as Generator
 from .sources.models.model_source import ModelSource as ModelSource
 from .sources.models.recogniser import Recogniser as Recogniser

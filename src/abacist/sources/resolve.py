@@ -14,6 +14,7 @@ from abacist.logic.builtins import DESCRIPTIONS, builtin
 from abacist.logic.regular.automaton import Automaton
 from abacist.model.model import Model
 from abacist.sources import source_files
+from abacist.sources.checkpoints.card import Card
 from abacist.sources.function_source import FunctionSource, WordFunction
 from abacist.sources.machine_source import MachineSource
 from abacist.sources.program_source import ProgramSource
@@ -31,7 +32,7 @@ class ForeignAutomaton(Protocol):
 
 
 SourceLike = (
-    str | os.PathLike[str] | Source | Program | Expr | Automaton | ForeignAutomaton | Task | Model | WordFunction
+    str | os.PathLike[str] | Source | Program | Expr | Automaton | ForeignAutomaton | Task | Model | Card | WordFunction
 )
 AlphabetLike = str | Iterable[str]
 States = str | Sequence[str]
@@ -189,6 +190,10 @@ def _from_object(source: object) -> Source:
             from abacist.sources.models.pairing import pair
 
             return pair(source, "model")
+        case Card():
+            from abacist.sources.checkpoints.opening import open_card
+
+            return open_card(source)
     from abacist.logic.regular.foreign import from_foreign, is_foreign_automaton
     from abacist.sources.regular_source import RegularSource
 

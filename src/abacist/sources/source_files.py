@@ -14,7 +14,10 @@ from abacist.sources.source import Source
 FileReader = Callable[[str, str], Source]
 """From the text of a file and its name."""
 
-_READABLE = "programs (.cr), automata (.att, .jff), Turing machines (.tm, .yaml, .jff) and circuits (.json)"
+_READABLE = (
+    "programs (.cr), automata (.att, .jff), Turing machines (.tm, .yaml, .jff), circuits (.json), "
+    "cards for checkpoints (.toml)"
+)
 _FOREIGN_BY_SUFFIX = {
     ".csv .tsv .jsonl .ndjson .tok": "a list of words",
     ".rle .cells": "a Life pattern",
@@ -27,7 +30,6 @@ _FOREIGN_BY_SUFFIX = {
     ".rasp": "a RASP program",
     ".py": "Python code. Name a function or a task in it, as in FILE.py:NAME",
     ".ipynb": "a notebook",
-    ".toml": "a TOML file",
     ".pt .pth .bin .ckpt .pkl .pickle": "a pickle, which could run code",
     ".npy .npz .onnx .gguf .h5": "a file of weights in another tool's format",
     ".xlsx .xls .ods .docx .pdf .html .md .tex": "a document",
@@ -104,6 +106,12 @@ def _jflap(text: str, name: str) -> Source:
     return RegularSource(Undeclared(read_jflap(text, name)), name)
 
 
+def _card(text: str, name: str) -> Source:
+    from abacist.sources.checkpoints.opening import open_card_file
+
+    return open_card_file(text, name)
+
+
 _BY_SUFFIX: dict[str, FileReader] = {
     ".cr": _program,
     ".tm": _machine,
@@ -112,6 +120,7 @@ _BY_SUFFIX: dict[str, FileReader] = {
     ".json": _circuit,
     ".att": _att,
     ".jff": _jflap,
+    ".toml": _card,
 }
 
 
