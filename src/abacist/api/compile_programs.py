@@ -8,7 +8,7 @@ from abacist.construct.counting import Construction, compile_program
 from abacist.construct.emissions import MAX_LENGTH
 from abacist.errors import AbacistError, option
 from abacist.logic import Program
-from abacist.model.hf.guarantee import Guarantee
+from abacist.model.hf.guarantee import Exactness
 from abacist.model.model import Model
 from abacist.sources import Domain
 from abacist.sources.models.recogniser import Recogniser, position_codec
@@ -54,7 +54,7 @@ def _check_options(program: Program, options: Options) -> None:
         raise AbacistError(f"{option('max_length')} is for float models, and from 1 to {MAX_LENGTH:,}.")
 
 
-def _gpt2_guarantee(built: Construction, model: Model) -> Guarantee:
+def _gpt2_guarantee(built: Construction, model: Model) -> Exactness:
     """Each norm leaves errors of a few ulps of the largest activation, which the gain turns into errors in bits.
 
     With a for the largest emission and n for the length, a bit is off by at most about 8 n a * width * layers ulps.
@@ -65,12 +65,12 @@ def _gpt2_guarantee(built: Construction, model: Model) -> Guarantee:
     if length > longest:
         fix = f"Use {option('max_length', longest)}" if longest else f"Drop {option('format', 'hf')}"
         raise AbacistError(f"GPT-2's norms keep this program exact only up to length {longest:,}. {fix}.")
-    return Guarantee("gpt2", "float64", length, length)
+    return Exactness("gpt2", "float64", length, length)
 
 
-def _llama_guarantee(built: Construction, max_activation: int) -> Guarantee:
+def _llama_guarantee(built: Construction, max_activation: int) -> Exactness:
     dtype, length = str(built.arithmetic), built.max_length or 0
     if built.emissions.partial >= max_activation:
         raise AbacistError(f"this program's constants are too large for Llama's norms. Drop {option('format', 'hf')}.")
     float_types = "float32 or float64" if dtype == "float32" else "float64"
-    return Guarantee("llama", float_types, min(built.emissions.weighted_length(dtype), length), length)
+    return Exactness("llama", float_types, min(built.emissions.weighted_length(dtype), length), length)

@@ -13,7 +13,7 @@ from abacist.cli.options import alphabet_option, folder_option, json_option, ver
 @click.command()
 @click.argument("source")
 @folder_option
-@click.option("--format", default="abacist", metavar="abacist|hf", help="hf is a stock Llama or GPT-2 checkpoint.")
+@click.option("--format", default="abacist", metavar="abacist|hf", help="hf is a stock Hugging Face checkpoint.")
 @click.option(
     "--arithmetic",
     metavar="A",
@@ -30,6 +30,9 @@ from abacist.cli.options import alphabet_option, folder_option, json_option, ver
 @verdict_options
 @json_option
 def compile(source: str, output: Path, as_json: bool, **options: Any) -> None:
-    """Build transformer weights, check them against the source, and save them."""
+    """Build transformer weights, check them against the source, and save them.
+
+    With --format hf, SOURCE may also be a trained model, which is exported.
+    """
     compiled = abacist.compile(source, output, **options)
     print(json.dumps(compiled.info()) if as_json else compiled)

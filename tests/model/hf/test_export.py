@@ -12,7 +12,7 @@ from abacist.errors import AbacistError
 from abacist.model.engine import Engine
 from abacist.model.hf.conversion import CONFIDENCE
 from abacist.model.hf.export import export
-from abacist.model.hf.guarantee import Guarantee
+from abacist.model.hf.guarantee import Exactness
 from abacist.model.model import Floating, Model
 from abacist.model.network import Affine, Bidirectional, Filler, Offset, Sinusoids, Table, Thinking
 from abacist.words import Alphabet
@@ -48,7 +48,7 @@ def with_head(**changes):
 
 def save(network, architecture, folder):
     model = Model(network, Floating("float64"))
-    export(model, ALPHABET, folder, Guarantee(architecture, "float64", LENGTH, LENGTH))
+    export(model, ALPHABET, folder, Exactness(architecture, "float64", LENGTH, LENGTH))
     return model
 
 

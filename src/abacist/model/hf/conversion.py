@@ -21,8 +21,10 @@ class Conversion:
     config: dict[str, object]
     """The entries of config.json that are particular to the architecture."""
     tensors: dict[str, Array]
-    directions: tuple[str, ...]
-    """A name for each direction of the residual stream."""
+    positions: int
+    """The most tokens that it reads."""
+    directions: tuple[str, ...] = ()
+    """A name for each direction of the residual stream, if they have names."""
 
 
 def direction_names(model: Model) -> tuple[str, ...]:

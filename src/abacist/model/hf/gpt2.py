@@ -1,4 +1,4 @@
-"""A model as a stock GPT-2, whose table of positions serves position tests and guards.
+"""A compiled program as a stock GPT-2, whose table of positions serves position tests and guards.
 
 - A layer norm with a huge epsilon and matching weights only subtracts the mean. A direction that is always zero then
   holds minus that mean, so each map that reads the norm puts it back.
@@ -21,6 +21,7 @@ from abacist.model.hf.conversion import (
     token_embedding,
     weight_and_bias,
 )
+from abacist.model.hf.fitting import FittedBlock, Sizes
 from abacist.model.hf.padding import place, zeros
 from abacist.model.hf.stock import NORM_GAIN
 from abacist.model.model import Floating, Model
@@ -34,18 +35,11 @@ _ADDED_DIRECTIONS = ("one", "position", "position squared", "zero")
 
 
 @dataclass(frozen=True)
-class _Layout:
+class _Layout(Sizes):
     """The sizes of the checkpoint. Its residual stream has the model's directions, the added ones, and unused ones."""
 
     model_width: int
-    heads: int
-    head_width: int
-    hidden_width: int
     positions: int
-
-    @property
-    def width(self) -> int:
-        return self.heads * self.head_width
 
     @property
     def position_scale(self) -> float:
@@ -76,14 +70,12 @@ def convert(model: Model, positions: int) -> Conversion:
         "lm_head.weight": _restoring_mean(answer_matrix(model.network, width), layout),
     }
     for index, block in enumerate(blocks):
-        layer = f"transformer.h.{index}"
-        tensors |= weight_and_bias(f"{layer}.ln_1", norm) | weight_and_bias(f"{layer}.ln_2", norm)
-        for name, affine in _maps(block, layout).items():  # GPT-2 stores a weight as (inputs, outputs)
-            tensors |= weight_and_bias(f"{layer}.{name}", Affine(affine.weight.T, affine.bias))
+        tensors |= block_tensors(index, _fit_block(block, layout), norm)
 
     unused = width - model.width - len(_ADDED_DIRECTIONS)
     directions = direction_names(model) + _ADDED_DIRECTIONS + ("unused",) * unused
-    return Conversion(_config(layout, len(blocks)), tensors, directions)
+    settings = config(layout, len(blocks), positions, NORM_GAIN**2, scales_scores=False)
+    return Conversion(settings, tensors, positions, directions)
 
 
 def _lay_out(model: Model, positions: int) -> _Layout:
@@ -91,25 +83,37 @@ def _lay_out(model: Model, positions: int) -> _Layout:
     heads = max((len(block.attention.heads) for block in model.network.layers), default=1)
     share_of_stream = math.ceil((model.width + len(_ADDED_DIRECTIONS)) / heads)
     head_width = max(stock.head_width(model), share_of_stream)
-    return _Layout(model.width, heads, head_width, stock.widest_hidden(model), positions)
+    return _Layout(heads, head_width, stock.widest_hidden(model), model.width, positions)
 
 
-def _config(layout: _Layout, blocks: int) -> dict[str, object]:
+def config(sizes: Sizes, blocks: int, positions: int, epsilon: float, *, scales_scores: bool) -> dict[str, object]:
     return {
         "architectures": ["GPT2LMHeadModel"],
         "model_type": "gpt2",
-        "n_embd": layout.width,
-        "n_head": layout.heads,
-        "n_inner": layout.hidden_width,
+        "n_embd": sizes.width,
+        "n_head": sizes.heads,
+        "n_inner": sizes.hidden_width,
         "n_layer": blocks,
-        "n_positions": layout.positions,
+        "n_positions": positions,
         "attn_pdrop": 0.0,
         "embd_pdrop": 0.0,
         "resid_pdrop": 0.0,
         "activation_function": "relu",
-        "scale_attn_weights": False,
-        "layer_norm_epsilon": NORM_GAIN**2,
+        "scale_attn_weights": scales_scores,
+        "layer_norm_epsilon": epsilon,
     }
+
+
+def block_tensors(index: int, block: FittedBlock, norm: Affine[Array]) -> dict[str, Array]:
+    """One block, under GPT-2's names. It stores a weight as (inputs, outputs)."""
+    layer = f"transformer.h.{index}"
+    parts = (block.query, block.key, block.value)
+    stacked = Affine(np.vstack([part.weight for part in parts]), np.hstack([part.bias for part in parts]))
+    maps = {"attn.c_attn": stacked, "attn.c_proj": block.output, "mlp.c_fc": block.up, "mlp.c_proj": block.down}
+    tensors = weight_and_bias(f"{layer}.ln_1", norm) | weight_and_bias(f"{layer}.ln_2", norm)
+    for name, affine in maps.items():
+        tensors |= weight_and_bias(f"{layer}.{name}", Affine(affine.weight.T, affine.bias))
+    return tensors
 
 
 def _position_table(model: Model, layout: _Layout) -> Array:
@@ -130,22 +134,21 @@ def _restoring_mean(weight: Array, layout: _Layout) -> Array:
     return restoring
 
 
-def _maps(block: Block[Array], layout: _Layout) -> dict[str, Affine[Array]]:
-    """The affine maps of one block, under GPT-2's names for them."""
-
+def _fit_block(block: Block[Array], layout: _Layout) -> FittedBlock:
     def after_norm(affine: Affine[Array]) -> Affine[Array]:
         return Affine(_restoring_mean(affine.weight, layout), affine.bias)
 
     query, key = _queries_and_keys(block.attention, layout)
     value, output = _values_and_output(block.attention, layout)
-    stacked = Affine(np.vstack((query.weight, key.weight, value.weight)), np.hstack((query.bias, key.bias, value.bias)))
     up, down = block.feedforward
-    return {
-        "attn.c_attn": after_norm(stacked),
-        "attn.c_proj": output,
-        "mlp.c_fc": after_norm(place(up, layout.hidden_width, layout.width)),
-        "mlp.c_proj": place(down, layout.width, layout.hidden_width),
-    }
+    return FittedBlock(
+        query=after_norm(query),
+        key=after_norm(key),
+        value=after_norm(value),
+        output=output,
+        up=after_norm(place(up, layout.hidden_width, layout.width)),
+        down=place(down, layout.width, layout.hidden_width),
+    )
 
 
 def _queries_and_keys(attention: Attention[Array], layout: _Layout) -> tuple[Affine[Array], Affine[Array]]:

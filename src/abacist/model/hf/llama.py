@@ -1,4 +1,4 @@
-"""A model as a stock Llama.
+"""A compiled program as a stock Llama.
 
 Four settings turn Llama into the plain transformer that a model describes:
 - RMSNorm with a huge epsilon and matching weights multiplies by exactly 1.
@@ -63,7 +63,7 @@ def convert(model: Model, positions: int) -> Conversion:
         "rms_norm_eps": NORM_GAIN**2,
         "max_position_embeddings": positions,
     }
-    return Conversion(config, tensors, directions=(*direction_names(model), "one"))
+    return Conversion(config, tensors, positions, directions=(*direction_names(model), "one"))
 
 
 def _maps(block: Block[Array], width: int, head_width: int, hidden_width: int) -> dict[str, Affine[Array]]:

@@ -9,7 +9,7 @@ from abacist.errors import AbacistError
 from abacist.model.features import Feature, check_features
 from abacist.model.hf.padding import add_columns, place, zeros
 from abacist.model.model import Floating, Model
-from abacist.model.network import Affine, Attention, Block, Head, Periodic, Table, is_uniform
+from abacist.model.network import Affine, Attention, Block, Head, Periodic, Polynomial, Table, is_uniform
 from abacist.words import Array
 
 MAX_PARAMETERS = 200_000_000
@@ -38,20 +38,17 @@ def check_exportable(model: Model, features: Set[Feature], name: str) -> None:
             raise AbacistError("a stock block cannot hold a feed-forward network without a hidden layer.")
 
 
-def check_size(parameters: int, fix: str) -> None:
-    if parameters > MAX_PARAMETERS:
-        raise AbacistError(
-            f"the checkpoint would have {parameters:,} parameters, and the limit is {MAX_PARAMETERS:,}. {fix}"
-        )
+def check_size(parameters: int, fix: str, limit: int = MAX_PARAMETERS) -> None:
+    if parameters > limit:
+        raise AbacistError(f"the checkpoint would have {parameters:,} parameters, and the limit is {limit:,}. {fix}")
 
 
 def one_hidden_layer(model: Model) -> Model:
     """The same function with a block for each layer, and one hidden layer to a block.
 
     Each further hidden layer takes a block whose attention writes nothing. The hidden layer before it waits in the
-    residual stream, in directions of its own.
+    residual stream, in directions of its own, so the model must have no norms.
     """
-    check_exportable(model, GPT2_FEATURES, "a Hugging Face export")
     network = model.network
     new_directions = _inner_hidden_units(model)
     added = len(new_directions)
@@ -70,8 +67,8 @@ def one_hidden_layer(model: Model) -> Model:
     positions = network.positions
     if isinstance(positions, Periodic):
         positions = Periodic(add_columns(positions.rows, added), positions.periods + (1,) * added)
-    elif isinstance(positions, Table):
-        positions = Table(add_columns(positions.rows, added))
+    elif isinstance(positions, Table | Polynomial):
+        positions = replace(positions, rows=add_columns(positions.rows, added))
     flat = replace(
         network,
         embedding=add_columns(network.embedding, added),

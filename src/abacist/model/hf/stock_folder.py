@@ -1,64 +1,72 @@
 """The files of a stock checkpoint, whatever its architecture."""
 
-from collections.abc import Callable
+from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
 
 from abacist import files
-from abacist.errors import AbacistError
 from abacist.model.folder import WEIGHTS, pack
 from abacist.model.hf.conversion import Conversion
-from abacist.model.hf.guarantee import Guarantee
 from abacist.model.hf.tokenizer import build_tokenizer
-from abacist.model.hf.vocabulary import ACCEPT, BOS, OTHER, PAD, REJECT, model_tokens
+from abacist.model.hf.vocabulary import BOS, OTHER, PAD, Vocabulary
 from abacist.model.model import Model
 from abacist.words import Alphabet
 
-Converter = Callable[[Model, int], Conversion]
-"""Takes a model, and the most tokens that the checkpoint is to read."""
 
-
-def write_checkpoint(convert: Converter, model: Model, alphabet: Alphabet, folder: Path, guarantee: Guarantee) -> None:
-    """Everything is checked and converted before the first file is written."""
-    if (outputs := model.network.readout.bias.size) != 1:
-        raise AbacistError(f"an export answers {ACCEPT} or {REJECT} from one output, and this model has {outputs:,}.")
-    tokenizer = build_tokenizer(alphabet)
-    positions = guarantee.exact_length_fused_attention + 1  # BOS takes one
-    conversion = convert(model, positions)
-
+def write_checkpoint(
+    conversion: Conversion,
+    model: Model,
+    alphabet: Alphabet,
+    vocabulary: Vocabulary,
+    folder: Path,
+    promise: Mapping[str, object],
+) -> None:
+    """`promise` goes into config.json. Everything is checked before the first file is written."""
     dtype = str(model.arithmetic)
-    tokens = model_tokens(alphabet)
-    token_ids = {
-        "bos_token_id": tokens.index(BOS),
-        "eos_token_id": [tokens.index(ACCEPT), tokens.index(REJECT)],
-        "pad_token_id": tokens.index(PAD),
-    }
     config = {
         **conversion.config,
-        "abacist_guarantee": asdict(guarantee),
+        **promise,
         "abacist_codec": asdict(model.codec) if model.codec else None,
-        "abacist_outputs": [tokens.index(ACCEPT), tokens.index(REJECT)],
+        "abacist_outputs": vocabulary.outputs,
+        "trained": model.trained,
         "dtype": dtype,
-        "vocab_size": len(tokens),
+        "vocab_size": len(vocabulary.tokens),
         "tie_word_embeddings": False,
-        **token_ids,
+        **_special_ids(vocabulary),
     }
     tensors = {name: tensor.astype(dtype, copy=False) for name, tensor in conversion.tensors.items()}
     contents = {
         WEIGHTS: pack(tensors, {"format": "pt"}),
-        "tokenizer.json": tokenizer.to_str(pretty=True).encode(),
-        "tokenizer_config.json": files.to_json(_tokenizer_config(positions)),
-        "generation_config.json": files.to_json({**token_ids, "do_sample": False}),
-        "directions.json": files.to_json(conversion.directions),
+        "generation_config.json": files.to_json(_generation_config(vocabulary)),
     }
+    if vocabulary.template:
+        contents["tokenizer.json"] = build_tokenizer(alphabet, vocabulary).to_str(pretty=True).encode()
+        contents["tokenizer_config.json"] = files.to_json(_tokenizer_config(vocabulary, conversion.positions))
+    if conversion.directions:
+        contents["directions.json"] = files.to_json(conversion.directions)
     files.write_folder(folder, config, contents)
 
 
-def _tokenizer_config(positions: int) -> dict[str, object]:
-    """Neither answer is a special token, because pipelines drop those from the text that they return."""
+def _special_ids(vocabulary: Vocabulary) -> dict[str, object]:
+    return {
+        "bos_token_id": vocabulary.id_of(BOS),
+        "eos_token_id": vocabulary.stops or None,
+        "pad_token_id": vocabulary.id_of(PAD),
+    }
+
+
+def _generation_config(vocabulary: Vocabulary) -> dict[str, object]:
+    config = {**_special_ids(vocabulary), "do_sample": False}
+    if vocabulary.answer_length:
+        config["max_new_tokens"] = vocabulary.answer_length
+    return config
+
+
+def _tokenizer_config(vocabulary: Vocabulary, positions: int) -> dict[str, object]:
+    """No answer is a special token, because pipelines drop those from the text that they return."""
     return {
         "tokenizer_class": "PreTrainedTokenizerFast",
-        "bos_token": BOS,
+        "bos_token": BOS if BOS in vocabulary.tokens else None,
         "eos_token": PAD,
         "pad_token": PAD,
         "unk_token": OTHER,

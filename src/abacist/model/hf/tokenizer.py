@@ -12,7 +12,7 @@ from functools import cache
 from tokenizers import Regex, Tokenizer, models, normalizers, pre_tokenizers, processors
 
 from abacist.errors import AbacistError
-from abacist.model.hf.vocabulary import BOS, OTHER, RESERVED, UNREADABLE, model_tokens
+from abacist.model.hf.vocabulary import OTHER, UNREADABLE, Template, Vocabulary
 from abacist.words import Alphabet, normalise
 
 _WHITE_SPACE = r"[\s\x{1c}-\x{1f}]+"
@@ -25,12 +25,16 @@ _END_OF_PLANE_ONE = 0x20000
 """Later planes have no characters that combine with others."""
 
 
-def build_tokenizer(alphabet: Alphabet) -> Tokenizer:
-    _check_symbols(alphabet)
-    tokens = list(model_tokens(alphabet))
+def build_tokenizer(alphabet: Alphabet, vocabulary: Vocabulary) -> Tokenizer:
+    """For a vocabulary that has a template."""
+    template = vocabulary.template
+    assert template is not None
+    tokens = list(vocabulary.tokens)
     if not alphabet.open:
         tokens.append(OTHER)
     tokens.append(UNREADABLE)
+    reserved = [token for index, token in enumerate(tokens) if index not in template.symbols]
+    _check_symbols(alphabet, reserved)
     ids = {token: index for index, token in enumerate(tokens)}
     tokenizer = Tokenizer(models.WordLevel(ids, unk_token=OTHER))
     tokenizer.normalizer = normalizers.Sequence(
@@ -38,20 +42,30 @@ def build_tokenizer(alphabet: Alphabet) -> Tokenizer:
             normalizers.NFC(),
             normalizers.Replace(Regex(_WHITE_SPACE), " "),
             normalizers.Strip(),
-            normalizers.Replace(Regex(_reserved_name(alphabet)), OTHER),
+            normalizers.Replace(Regex(_reserved_name(alphabet, reserved)), OTHER),
             *_mark_unreadable_characters(),
         ]
     )
     tokenizer.pre_tokenizer = pre_tokenizers.Split(Regex(_symbol(alphabet)), behavior="removed", invert=True)
-    tokenizer.post_processor = processors.TemplateProcessing(
-        single=f"{BOS} $A", pair=f"{BOS} $A $B", special_tokens=[(BOS, ids[BOS])]
-    )
+    tokenizer.post_processor = _fixed_tokens(template, tokens)
     return tokenizer
 
 
-def _check_symbols(alphabet: Alphabet) -> None:
+def _fixed_tokens(template: Template, tokens: list[str]) -> processors.TemplateProcessing:
+    """Puts the template's tokens before and after the word."""
+    sides = {"before": template.before, "after": template.after}
+    return processors.TemplateProcessing(
+        single="before $A after",
+        pair="before $A $B after",
+        special_tokens=[
+            {"id": side, "ids": list(ids), "tokens": [tokens[index] for index in ids]} for side, ids in sides.items()
+        ],
+    )
+
+
+def _check_symbols(alphabet: Alphabet, reserved: list[str]) -> None:
     for symbol in alphabet.symbols:
-        if symbol in RESERVED:
+        if symbol in reserved:
             raise AbacistError(f"the tokenizer needs {symbol} for itself. Give that symbol another name.")
         if not _unreadable_characters().isdisjoint(symbol):
             raise AbacistError(
@@ -68,9 +82,9 @@ def _symbol(alphabet: Alphabet) -> str:
     return f"{_FIRST_CHARACTER_OF_TEXT_WITHOUT_SPACES}|{_CHARACTER_RIGHT_AFTER_THE_LAST_MATCH}|{_BETWEEN_SPACES}"
 
 
-def _reserved_name(alphabet: Alphabet) -> str:
+def _reserved_name(alphabet: Alphabet, reserved: list[str]) -> str:
     """A pattern for a symbol such as <bos>, which in a user's text is just one more that the alphabet lacks."""
-    name = f"(?:{'|'.join(RESERVED)})"
+    name = f"(?:{'|'.join(reserved)})"
     if alphabet.by_character:  # with no space beside it, the name is read character by character
         return rf"\A{name}(?= )|(?<= ){name}(?![^ ])"
     return rf"(?<![^ ]){name}(?![^ ])"

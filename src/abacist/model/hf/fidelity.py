@@ -1,0 +1,86 @@
+"""How far a checkpoint's logits are from the engine's, when transformers loads and runs it as a user would."""
+
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from abacist.model.engine import Engine
+from abacist.model.hf.export import export
+from abacist.model.hf.guarantee import Fidelity
+from abacist.model.hf.vocabulary import vocabulary_of
+from abacist.model.model import Floating, Model
+from abacist.words import Alphabet, Array
+
+TOLERANCE = 1e-4
+ROUNDING_FACTOR = 32
+"""Two runs in float32 round differently. This many times the error of one leaves room for bad luck in the other."""
+
+
+@dataclass(frozen=True)
+class Errors:
+    """Each is the largest over all words, positions and outputs."""
+
+    checkpoint: float
+    """Between the checkpoint's logits and the engine's."""
+    rounding: float
+    """Between the engine's in float32 and in float64."""
+    largest_logit: float
+
+    @property
+    def only_rounding(self) -> bool:
+        """Whether float32 explains the difference. Even a float64 checkpoint takes its angles and slopes in float32."""
+        return self.checkpoint <= TOLERANCE * max(1, self.largest_logit) + ROUNDING_FACTOR * self.rounding
+
+
+def measure(model: Model, alphabet: Alphabet, fidelity: Fidelity, batches: Sequence[Array]) -> Errors:
+    """Export the model to a temporary folder, and compare on batches of tokens of shape (words, positions)."""
+    outputs = vocabulary_of(model, alphabet).outputs[: model.network.readout.bias.size]
+    with tempfile.TemporaryDirectory(prefix="abacist-") as folder:
+        export(model, alphabet, Path(folder), fidelity)
+        stock = stock_logits(Path(folder), batches, outputs)
+    single = _engine_logits(model, Floating("float32"), batches)
+    double = _engine_logits(model, Floating("float64"), batches)
+    own = double if model.arithmetic == Floating("float64") else single
+    return Errors(_largest(stock - own), _largest(single - double), _largest(own))
+
+
+def stock_logits(folder: Path, batches: Sequence[Array], outputs: Sequence[int]) -> Array:
+    """The logits of these output tokens at every position of every batch, in one flat array."""
+    import torch
+    from transformers import AutoModelForCausalLM
+
+    with _no_progress_bars():
+        checkpoint = AutoModelForCausalLM.from_pretrained(folder, dtype="auto")
+    logits = []
+    for batch in batches:
+        tokens = torch.as_tensor(batch, dtype=torch.long)
+        with torch.inference_mode():
+            run = checkpoint(tokens, attention_mask=torch.ones_like(tokens), use_cache=False)
+        logits.append(run.logits[..., list(outputs)].numpy().ravel())
+    return np.concatenate(logits)
+
+
+def _engine_logits(model: Model, arithmetic: Floating, batches: Sequence[Array]) -> Array:
+    engine = Engine(replace(model, arithmetic=arithmetic))
+    return np.concatenate([engine.outputs(batch).ravel() for batch in batches])
+
+
+def _largest(values: Array) -> float:
+    return float(np.abs(values).max())
+
+
+@contextmanager
+def _no_progress_bars() -> Iterator[None]:
+    from transformers.utils import logging
+
+    were_shown = logging.is_progress_bar_enabled()
+    logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+    try:
+        yield
+    finally:
+        if were_shown:
+            logging.enable_progress_bar()  # type: ignore[no-untyped-call]
