@@ -32,6 +32,17 @@ class Comparison:
     longest: int = 0
     agreement: float | None = None
     """For words of one length: the share of random words on which the two agree."""
+    covered_length: int | None = None
+    """For a trained model or a checkpoint: no word up to this length shows a difference."""
+    least_margin: float | None = None
+    """How near its logits came to giving another result, among the words tried on which the two agree."""
+    least_margin_word: str | None = None
+    thin_word: str | None = None
+    """For a proof by letter counts: a shortest word whose margin is too thin to be sure of under rounding."""
+    at_last_position: bool = False
+    """Whether the counterexample is as long as the model can read, and no shorter one was found."""
+    positions: int = 0
+    """How many positions such a model has read."""
 
     def __bool__(self) -> bool:
         return self.verdict != "differ"

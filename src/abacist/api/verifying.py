@@ -2,10 +2,15 @@
 
 from abacist.comparison import Comparison
 from abacist.errors import AbacistError, option
+from abacist.model.model import Rounded
+from abacist.report.progress import counting
 from abacist.sources import Source, SourceLike, load
-from abacist.sources.abilities import HasMachine, RunsMachine
+from abacist.sources.abilities import HasMachine, HasModel, RunsMachine
 from abacist.sources.resolve import AlphabetLike, States, state_names
 from abacist.verification import proofs
+from abacist.verification.floats.judge import is_inexact
+from abacist.verification.floats.rounds import Budget
+from abacist.verification.floats.verdict import compare_floats
 from abacist.verification.pair import pair_up
 from abacist.verification.trial import MACHINE_STEPS, Effort, Trial
 from abacist.words import Alphabet
@@ -26,6 +31,8 @@ def verify(
     rejecting: States | None = None,
 ) -> Comparison:
     """Compare the sources `a` and `b` on the words that both speak of. The comparison is false if they differ.
+
+    A trained model or a checkpoint gets a search that follows its logits, with progress on standard error.
 
     Args:
         where: Compare only on the words that this source accepts.
@@ -49,7 +56,27 @@ def verify(
     declared = None if alphabet is None else Alphabet.parse(alphabet)
     pair = pair_up(first, second, declared, None if where is None else load(where), max_length)
     trial = Trial(pair, Effort(effort, seed, MACHINE_STEPS if max_steps is None else max_steps))
+    if any(map(is_inexact, pair.sources)):
+        return _search_floats(trial, length)
     return proofs.verify(trial, length)
+
+
+def _search_floats(trial: Trial, solver_length: int) -> Comparison:
+    """A model in the rounded arithmetic can be decompiled, so the proofs about programs may then settle the matter."""
+    proofs.check_solver_length(solver_length)
+    budget = Budget.of(trial.pair, trial.effort.scale)
+    with counting("positions", budget.positions) as on_progress:
+        found = compare_floats(trial, budget, on_progress)
+    inexact = filter(is_inexact, trial.pair.sources)
+    if found.verdict == "tested" and all(map(_is_rounded, inexact)):
+        by_program = proofs.verify(Trial(trial.pair, trial.effort), solver_length)
+        if by_program.verdict != "tested":
+            return by_program
+    return found
+
+
+def _is_rounded(source: Source) -> bool:
+    return isinstance(source, HasModel) and isinstance(source.model.arithmetic, Rounded)
 
 
 def _with_verdicts(sources: list[Source], accepting: States | None, rejecting: States | None) -> list[Source]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import chain
 
 import numpy as np
 
@@ -12,9 +11,11 @@ from abacist.logic import Program
 from abacist.sources import Domain, Source
 from abacist.sources.abilities import HasAutomaton, RunsMachine, Samples, guide_of
 from abacist.verification.automaton_words import members_and_near_misses
+from abacist.verification.floats.judge import Judge
+from abacist.verification.floats.rounds import POSITIONS, find_wrong_word
 from abacist.verification.pair import pair_up
 from abacist.verification.shrink import shrink
-from abacist.verification.steer import boundary_words, lopsided_words
+from abacist.verification.steer import boundary_words
 from abacist.verification.tapes import compare_machines
 from abacist.verification.trial import SMALL_COST, Effort, Trial
 from abacist.words import Array, Words, all_words
@@ -24,6 +25,8 @@ SHORT = 64
 ROUNDS = 24
 SAMPLES = 4_000
 SAMPLED_POSITIONS = 1_000_000
+_STAGES = 4
+"""`shortest_difference` reads this many times the positions that it is given."""
 
 
 def checked(origin: Source, result: Source, effort: Effort) -> Comparison:
@@ -148,24 +151,13 @@ def _typical_rows(trial: Trial, count: int, rng: "np.random.Generator") -> Array
 
 
 def shortest_difference(a: Source, b: Source, known: Array | None, longest: int, positions: int) -> Array | None:
-    """A short word on which two sources of one alphabet differ, from a search of a few times `positions` symbols.
+    """A short word on which a model and another source of its alphabet differ, from the search that `verify` makes.
 
-    `known` is a difference to start from, if there is one.
+    It reads a few times `positions` symbols. `known` is a difference to start from, if there is one.
     """
-    trial = Trial(pair_up(a, b, max_length=longest), Effort())
-    rng = trial.effort.rng()
-    for _, batch in short_words(trial.domain, positions):
-        word = trial.shortest_difference(batch.select(trial.domain.keeps_promises(batch)[batch.ends]))
-        if word is not None:
-            return word
-    guides, alphabet = guides_of(trial), trial.domain.alphabet
-    runs = 2 + 2 * max((guide.depth for guide in guides), default=3)
-    sizes = np.geomspace(min(16, longest), longest, 8).astype(int)
-    lopsided = (lopsided_words(alphabet, size, runs, positions // 8 // size + 16, rng) for size in sizes)
-    for batch in chain(lopsided, boundary_words(guides, alphabet, longest, positions // 2, 4, rng)):
-        useful = trial.domain.keeps_promises(batch) & (batch.offsets < (longest + 1 if known is None else len(known)))
-        kept = np.minimum.reduceat(np.where(useful, len(batch.ids), batch.offsets), batch.starts[:-1])
-        word = trial.shortest_difference(Words.from_flat(batch.ids[batch.offsets < np.repeat(kept, batch.lengths + 1)]))
-        if word is not None:
-            known = word
-    return None if known is None else shrink(known, trial.shortest_difference, positions)
+    pair = pair_up(a, b, max_length=longest)
+    judge = Judge(pair, longest if pair.domain.max_length is None else pair.domain.max_length)
+    if known is not None and len(known) <= judge.longest:
+        judge.confirm(known)
+    find_wrong_word(judge, _STAGES * positions, Effort(_STAGES * positions / POSITIONS))
+    return known if judge.wrong is None else judge.wrong

@@ -53,9 +53,13 @@ class _Claim:
         return sum(side.size if isinstance(side, Program) else len(side.moves) for side in self.sides)
 
 
-def verify(trial: Trial, solver_length: int = SOLVER_LENGTH) -> Comparison:
-    if not 0 <= solver_length <= MAX_SOLVER_LENGTH:
+def check_solver_length(length: int) -> None:
+    if not 0 <= length <= MAX_SOLVER_LENGTH:
         raise AbacistError(f"{option('length')} must be between 0 and {MAX_SOLVER_LENGTH:,}.")
+
+
+def verify(trial: Trial, solver_length: int = SOLVER_LENGTH) -> Comparison:
+    check_solver_length(solver_length)
     a, b = trial.pair.sources
     if isinstance(a, IsProgram) and isinstance(b, IsProgram) and a.program.result is b.program.result:
         return trial.proved("both are the same formula")

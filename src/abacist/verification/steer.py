@@ -48,13 +48,6 @@ def boundary_words(
         search.learn(batch, families)
 
 
-def lopsided_words(alphabet: Alphabet, length: int, runs: int, count: int, rng: np.random.Generator) -> Words:
-    """Words of up to `runs` runs, of which a few hold nearly all the symbols. Soft attention misses the short ones."""
-    size = len(alphabet.symbols)
-    words = [_runs(size, number, length, 0.15, rng) for number in rng.integers(1, runs + 1, count)]
-    return Words.join(word[:length] for word in words)
-
-
 def _runs(symbols: int, count: int, length: int, evenness: float, rng: np.random.Generator) -> Array:
     """About `length` ids in `count` runs, with no two neighbours of one symbol."""
     steps = rng.integers(1, max(2, symbols), count)

@@ -97,19 +97,31 @@ class Trial:
         """Whether a word is in the domain."""
         return self.domain.has_length(len(word)) and bool(self.domain.keeps_promises(Words.join([word]))[-1])
 
-    def differ(self, word: Array, how: str | None = None) -> Comparison:
-        """`how` says what the difference is. By default that is the two results, which are computed afresh."""
+    def differ(self, word: Array, how: str | None = None, shown: int = 200) -> Comparison:
+        """`how` says what the difference is. By default that is the two results, which are computed afresh.
+
+        The evidence has at most `shown` characters of the word.
+        """
         a, b = self.pair.sources
         self.witness = word
-        symbols = self.domain.alphabet.decode(word)
-        by_character = a.domain.alphabet.by_character and b.domain.alphabet.by_character
-        text = self.domain.alphabet.spell(symbols) if by_character else " ".join(symbols)
         results: tuple[Result, Result] | None = None
         if how is None:
+            symbols = self.domain.alphabet.decode(word)
             results = a.result(symbols), b.result(symbols)
             how = f"{a.name} gives {show(results[0])} and {b.name} gives {show(results[1])}"
-        shown = f"{shorten(text, 200)!r} ({plural(len(word), 'symbol')})" if text else "the empty word"
-        return self.comparison("differ", f"on {shown}, {how}", text, results)
+        return self.comparison("differ", f"on {self.quoted(word, shown)}, {how}", self.spelled(word), results)
+
+    def spelled(self, word: Array) -> str:
+        """As `run` takes it, for either source."""
+        symbols = self.domain.alphabet.decode(word)
+        by_character = all(source.domain.alphabet.by_character for source in self.pair.sources)
+        return self.domain.alphabet.spell(symbols) if by_character else " ".join(symbols)
+
+    def quoted(self, word: Array, limit: int) -> str:
+        """As a sentence shows it."""
+        if not len(word):
+            return "the empty word"
+        return f"{shorten(self.spelled(word), limit)!r} ({plural(len(word), 'symbol')})"
 
     def proved(self, reason: str) -> Comparison:
         return self.comparison("proved", reason)

@@ -1,0 +1,118 @@
+"""The search. Its strategies take turns in rounds, each with a larger budget, so that an easy fault is found cheaply.
+
+A wrong word does not end it. The rest of the budget goes to shorter words, until the prefix tree has covered them all.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from abacist.verification.floats.beam import follow_margins
+from abacist.verification.floats.count_proof import CountProof, prove_by_counts
+from abacist.verification.floats.frontier import Frontier, root
+from abacist.verification.floats.judge import Judge
+from abacist.verification.floats.prefix_tree import try_all_short_words
+from abacist.verification.floats.proposals import Proposer
+from abacist.verification.pair import Pair
+from abacist.verification.shrink import shrink
+from abacist.verification.trial import Effort
+
+POSITIONS = 200_000
+"""How many positions a small model reads at an effort of 1."""
+OPERATIONS = 1.2e12
+"""How much arithmetic a large one gets instead. That takes about a minute on one core."""
+LONGEST = 1_024
+"""The longest word at an effort of 1, and the longest of a beam at any effort."""
+_FIRST_ROUND = 400
+"""About how many positions the first round reads."""
+_GROWTH = 3
+_EDITING_TURNS = 4
+
+
+@dataclass(frozen=True)
+class Budget:
+    positions: int
+    longest: int
+
+    @classmethod
+    def of(cls, pair: Pair, effort: float) -> "Budget":
+        positions = max(_FIRST_ROUND, int(effort * min(POSITIONS, OPERATIONS / (pair.a.cost + pair.b.cost))))
+        longest = max(pair.domain.min_length, int(LONGEST * math.sqrt(max(1, effort))))
+        if pair.domain.max_length is not None:  # a model is likeliest to fail at the end of its positions
+            longest = min(pair.domain.max_length, max(longest, int(effort * LONGEST), positions // 40))
+        return cls(positions, longest)
+
+
+def find_wrong_word(judge: Judge, positions: int, effort: Effort) -> CountProof | None:
+    """What it finds is in the judge. A proof by letter counts comes first, if there can be one, and is returned."""
+    proof = prove_by_counts(judge, effort.scale)
+    if not judge.is_finished:
+        _Search(judge, effort.rng()).run(positions)
+    return proof
+
+
+class _Search:
+    def __init__(self, judge: Judge, rng: np.random.Generator) -> None:
+        self.judge = judge
+        self.rng = rng
+        self.proposer = Proposer(judge, rng)
+        self.start: Frontier = root(judge)
+        self.shrunk_length: int | None = None
+
+    def run(self, positions: int) -> None:
+        end = self.judge.positions + positions
+        rounds = max(1, round(math.log(positions / _FIRST_ROUND, _GROWTH)))
+        for left in range(rounds, 0, -1):
+            share = (_GROWTH - 1) / (_GROWTH**left - 1)
+            self.round(int(share * (end - self.judge.positions)))
+
+    def round(self, positions: int) -> None:
+        strategies: list[tuple[Callable[[int], None], float]] = [
+            (self.short_words, 0.2),
+            (self.fresh_words, 0.15),
+            (self.beam_by_region, 0.2),
+            (self.boundaries, 0.05),
+            (self.beam_by_margin, 0.15),
+            (self.edits, 0.2),
+        ]
+        for strategy, share in strategies:
+            if self.judge.is_finished:
+                return
+            strategy(int(share * positions) + 1)
+            self.shrink(positions // 10)
+
+    def reach(self, positions: int) -> int:
+        """The longest word that a strategy with this budget tries."""
+        return min(self.judge.longest, max(positions, self.judge.domain.min_length))
+
+    def short_words(self, positions: int) -> None:
+        try_all_short_words(self.start, positions)
+
+    def fresh_words(self, positions: int) -> None:
+        self.judge.try_words(self.proposer.fresh_words(self.reach(positions // 2), positions))
+
+    def boundaries(self, positions: int) -> None:
+        self.judge.try_words(self.proposer.boundaries(self.reach(positions), positions))
+
+    def edits(self, positions: int) -> None:
+        for _ in range(_EDITING_TURNS):
+            if not self.judge.is_finished:
+                self.judge.try_words(self.proposer.edits(self.reach(positions), positions // _EDITING_TURNS))
+
+    def beam_by_region(self, positions: int) -> None:
+        follow_margins(self.start, self.beam_reach(positions), positions, True, self.rng)
+
+    def beam_by_margin(self, positions: int) -> None:
+        follow_margins(self.start, self.beam_reach(positions), positions, False, self.rng)
+
+    def beam_reach(self, positions: int) -> int:
+        """A beam gets both longer and wider with its budget."""
+        length = int(2 * positions**0.6) if self.start.cache is not None else int(positions**0.4)
+        return self.reach(min(LONGEST, length))
+
+    def shrink(self, positions: int) -> None:
+        wrong = self.judge.wrong
+        if wrong is not None and len(wrong) != self.shrunk_length and not self.judge.is_finished:
+            self.shrunk_length = len(shrink(wrong, self.judge.try_words, positions))
