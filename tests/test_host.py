@@ -96,4 +96,4 @@ def test_nowhere_to_keep_a_cache(source, monkeypatch):
 def test_only_the_host_module_asks_numba_to_compile():
     root = Path(host.__file__).parent
     users = {path.name for path in root.rglob("*.py") if "njit" in path.read_text(encoding="utf-8")}
-    assert users - {"iterated_kernels.py"} == {"host.py"}
+    assert users == {"host.py"}

@@ -45,3 +45,19 @@ def test_an_unknown_symbol_is_located():
 def test_blank_lines_are_words_and_comments_are_not():
     assert read_words("ab\n\n  // note\nb\n") == (["ab", "", "b"], [1, 2, 4])
     assert read_words("")[0] == []
+
+
+@pytest.mark.parametrize(
+    ("given", "symbols"),
+    [
+        ("a-c", "a b c"),
+        ("a-c0-2_", "a b c 0 1 2 _"),
+        ("a-c, x-z", "a b c x y z"),
+        ("+-*", "+ - *"),
+        ("a - z", "a - z"),
+        ("up down", "up down"),
+        (["a-c"], "a-c"),
+    ],
+)
+def test_alphabets_as_people_type_them(given, symbols):
+    assert Alphabet.parse(given).symbols == tuple(symbols.split())

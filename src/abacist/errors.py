@@ -5,7 +5,12 @@ from contextvars import ContextVar
 
 
 class AbacistError(ValueError):
-    """Bad input, or a limit passed. The message gives the cause and the fix."""
+    """Bad input, or a limit passed. The message gives the cause and the fix.
+
+    >>> abacist.load("blocks-0")
+    Traceback (most recent call last):
+    abacist.errors.AbacistError: blocks-0: the number of blocks must be between 1 and 100,000.
+    """
 
 
 def _as_keyword(name: str, value: object) -> str:

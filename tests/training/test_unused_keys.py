@@ -8,7 +8,7 @@ from abacist.model.network import named_tensors
 from abacist.training.config import Config
 from abacist.training.loop import Trainer
 from abacist.training.sweep.grid import read_grid
-from abacist.training.unused_keys import refuse_unused, unused_keys
+from abacist.training.unused_keys import unused_keys
 
 OTHER_VALUES = {
     "model.width": 12, "model.heads": 4, "model.hidden": 6, "model.key_width": 2, "model.value_width": 2,
@@ -58,11 +58,10 @@ def test_a_key_is_called_unused_exactly_if_it_changes_no_weight(values):
 )
 def test_a_key_that_no_run_uses_is_refused_by_name(preset, values):
     with pytest.raises(AbacistError, match=f"^{list(values)[-1]} would have no effect"):
-        refuse_unused(values, read_grid(preset, values).configs)
+        read_grid(preset, values)
 
 
 def test_one_run_that_uses_a_key_is_enough():
     values = {"thinking.bottleneck": 4}
     configs = read_grid("parity", values).configs
-    refuse_unused(values, configs)
     assert {"thinking.bottleneck" in unused_keys(config) for config in configs} == {True, False}

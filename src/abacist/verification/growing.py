@@ -36,12 +36,20 @@ def grown_words(
 
 
 def _rarest(margins: Array, visits: dict[bytes, int], rng: "np.random.Generator") -> list[int]:
-    """The words to keep: a few with different margins in each region, and the least visited regions first."""
+    """The words to keep: those with the rarest sign of each outer comparison, and then the least visited regions."""
+    order = rng.permutation(len(margins))
+    margins = margins[order]
     signs = (margins > 0).astype(np.int8) - (margins < 0)
-    regions: dict[bytes, dict[tuple[int, ...], int]] = {}
-    for index in rng.permutation(len(margins)).tolist():
-        region = signs[index].tobytes()
+    kept = []
+    for column in signs.T[::-1][: _KEPT // (2 * _KEPT_IN_A_REGION)]:
+        values, counts = np.unique(column, return_counts=True)
+        kept += np.flatnonzero(column == values[counts.argmin()])[:_KEPT_IN_A_REGION].tolist()
+
+    regions: dict[bytes, dict[tuple[int, ...], int]] = {}  # in each, one word for each set of margins
+    for index, region in enumerate(map(bytes, signs)):
         visits[region] = visits.get(region, 0) + 1
         regions.setdefault(region, {}).setdefault(tuple(margins[index].tolist()), index)
-    ordered = sorted(regions, key=visits.__getitem__)
-    return [index for region in ordered for index in list(regions[region].values())[:_KEPT_IN_A_REGION]][:_KEPT]
+    for region in sorted(regions, key=visits.__getitem__):
+        kept += list(regions[region].values())[:_KEPT_IN_A_REGION]
+    chosen: list[int] = order[list(dict.fromkeys(kept))[:_KEPT]].tolist()
+    return chosen

@@ -25,8 +25,10 @@ class Margins:
         """The margin at each position, by comparison. With `rng`, only a sample of a large program's."""
         found: dict[Expr, Array] = {}
         for guide, comparisons in self.comparisons.items():
-            if rng and len(comparisons) > _WATCHED:
-                comparisons = [comparisons[i] for i in sorted(rng.permutation(len(comparisons))[:_WATCHED])]
+            # Drawn even if all are watched: the words that a seed trains on depend on each draw of this search.
+            order = rng.permutation(len(comparisons)).tolist() if rng else []
+            if len(order) > _WATCHED:
+                comparisons = [comparisons[i] for i in sorted(order[:_WATCHED])]
                 evaluator = _evaluator(comparisons, guide)
             else:
                 if guide not in self._evaluators:

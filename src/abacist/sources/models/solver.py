@@ -7,6 +7,7 @@ import numpy as np
 
 from abacist.errors import AbacistError
 from abacist.host import cores
+from abacist.model.channel import channel_width
 from abacist.model.model import Model
 from abacist.model.network import Latent, Tokens
 from abacist.model.thinking import express, read_and_think
@@ -107,12 +108,7 @@ class Solver(ModelSource):
         channel = self._thinking.channel if self._thinking else None
         facts: Facts = {"thinking": channel.kind if channel else "none", "steps": self.steps}
         if isinstance(channel, Latent) and channel.bottleneck:
-            # A thought can carry no more numbers than the narrowest layer on its way has units.
-            maps = (*channel.encoder, *channel.decoder, *channel.bottleneck)
-            facts["bottleneck"] = min(self.model.width, *(affine.bias.size for affine in maps))
-            if channel.binary:
-                del facts["bottleneck"]
-                facts["bits_per_step"] = channel.bottleneck[0].bias.size
+            facts["bits_per_step" if channel.binary else "bottleneck"] = channel_width(channel, self.model.width)
         if self.model.network.blocks:
             first = self.model.network.blocks[0]
             facts["heads"] = len(first.attention.heads)

@@ -20,9 +20,19 @@ from abacist.training.data.corpora import Data
 from abacist.training.data.task_names import neighbours
 from abacist.training.sweep.presets import preset_names, preset_text
 from abacist.training.sweep.presets import presets as presets
+from abacist.training.unused_keys import refuse_unused
 
 MAX_RUNS = 10_000
-_PATH_KEYS = ("task.name", "task.source", "task.words", "task.labels", "task.test_words", "task.test_labels")
+_PATH_KEYS = (
+    "task.name",
+    "task.source",
+    "task.words",
+    "task.labels",
+    "task.test_words",
+    "task.test_labels",
+    "task.validation_words",
+    "task.validation_labels",
+)
 """The keys whose value may name a file."""
 
 Settings = dict[str, Any]
@@ -36,6 +46,11 @@ class Grid:
     configs: list[Config]
 
 
+class _Layer(NamedTuple):
+    values: Settings
+    is_preset: bool
+
+
 class _FileReference(NamedTuple):
     path: str
     member: str
@@ -44,7 +59,12 @@ class _FileReference(NamedTuple):
 
 def read_grid(name: str, overrides: Mapping[str, Any]) -> Grid:
     """One config for each combination of the values that are listed."""
-    values = _read(name, Path()) | _normalised(overrides, Path())
+    values: Settings = {}
+    users_keys: list[str] = []
+    for layer in (*_read(name, Path()), _Layer(_normalised(overrides, Path()), is_preset=False)):
+        values |= layer.values
+        if not layer.is_preset:
+            users_keys += layer.values
     axes = {key: value for key, value in values.items() if isinstance(value, list)}
     _check_size(axes)
     # The seed varies slowest, so that every cell gets its first seed before any gets a second.
@@ -53,7 +73,9 @@ def read_grid(name: str, overrides: Mapping[str, Any]) -> Grid:
     for combination in itertools.product(*(axes[key] for key in order)):
         config = Config.of(values | dict(zip(order, combination, strict=True)))
         distinct[repr(config.flat())] = config
-    return Grid([key for key in axes if key != "seed"], list(distinct.values()))
+    configs = list(distinct.values())
+    refuse_unused(users_keys, configs)
+    return Grid([key for key in axes if key != "seed"], configs)
 
 
 def fingerprints(config: Config) -> dict[str, str]:
@@ -86,8 +108,8 @@ def _check_size(axes: Mapping[str, list[Any]]) -> None:
         raise AbacistError(f"the grid has {size:,} runs, and the limit is {MAX_RUNS:,}. Shorten a list.")
 
 
-def _read(name: str, base: Path, extended_by: tuple[str, ...] = ()) -> Settings:
-    """The settings of a preset or a file, on top of those that it extends. Paths are relative to `base`."""
+def _read(name: str, base: Path, extended_by: tuple[str, ...] = ()) -> list[_Layer]:
+    """The settings of a preset or a file, after those that it extends. Paths are relative to `base`."""
     if name in preset_names():
         origin = name
         text = preset_text(name)
@@ -104,8 +126,8 @@ def _read(name: str, base: Path, extended_by: tuple[str, ...] = ()) -> Settings:
         values = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         raise AbacistError(f"{name} is not TOML: {error}.") from None
-    inherited = _read(str(values.pop("extends")), base, (*extended_by, origin)) if "extends" in values else {}
-    return inherited | _normalised(values, base)
+    inherited = _read(str(values.pop("extends")), base, (*extended_by, origin)) if "extends" in values else []
+    return [*inherited, _Layer(_normalised(values, base), is_preset=name in preset_names())]
 
 
 def _normalised(values: Mapping[str, Any], base: Path) -> Settings:
