@@ -25,6 +25,7 @@ ORDER = [
     "logic",
     "settings",
     "tables",
+    "spreadsheet",
     "comparison",
     "results",
     "user_code",
@@ -93,8 +94,8 @@ def test_only_the_command_line_knows_its_flags():
     assert {"--alphabet", "--max-steps"} < flags
     found = [(m, flag) for m, path in PATHS.items() for flag in re.findall(r"--[a-z][a-z-]+", path.read_text())]
     assert [(module, flag) for module, flag in found if package(module) != "cli" and flag in flags] == [
-("training.sweep.slurm", "--jobs")  # of squeue
-]
+        ("training.sweep.slurm", "--jobs")  # of squeue
+    ]
 
 
 def test_one_file_touches_the_private_parser_of_regexes():

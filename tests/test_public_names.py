@@ -13,7 +13,7 @@ ROOT = Path(abacist.__file__).parent
 WITH_EXAMPLES = [
     ".".join(("abacist", *path.relative_to(ROOT).with_suffix("").parts)).removesuffix(".__init__")
     for path in sorted(ROOT.rglob("*.py"))
-    if ">>>" in path.read_text()
+    if ">>>" in path.read_text() and path.name != "demo.py"  # that one takes minutes, so `make demo` runs it
 ]
 PUBLIC = {
     f"{package.__name__}.{name}": value

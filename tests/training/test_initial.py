@@ -42,7 +42,7 @@ def test_a_bidirectional_model_learns_without_seeing_its_padding():
 
 def test_a_bidirectional_model_of_a_task_runs_at_the_accuracy_reported():
     trainer, model, result = trained(SUM | {"model.loops": 2, "model.mask": "bidirectional", "train.steps": 5})
-    words = trainer.objective.words("test")
+    words = trainer.objective.data.words("test")
     assert (abacist.load(model).answers(words) == words.sum(axis=1) % 5).mean() == result["metrics"]["accuracy"]
 
 

@@ -38,3 +38,25 @@ def test_a_bin_of_long_words_says_how_many_it_has():
     assert metrics(values)["words_71-80"] == 40
     fewer = metrics(values | {"test.full_length": 40})
     assert (fewer["words_31-40"], fewer["words_71-80"]) == (40, 20)
+
+
+NEXT = {"task.name": "language", "task.lengths": "1-12", "task.bins": "13-16", "model.width": 16, "test.words": 50}
+
+
+def test_next_symbols_are_learnt():
+    _, model, result = trained(NEXT | {"task.source": "next:re:a*b+c*", "model.norm": "none", "train.steps": 150})
+    assert result["metrics"]["accuracy"] == 1
+    assert "member_accuracy" not in result["metrics"]
+    assert list(map(str, abacist.load(model).prefixes("abc"))) == ["{a b}", "{b c <end>}", "{c <end>}"]
+
+
+def test_an_untrained_model_of_next_symbols_has_a_wrong_word_that_is_a_legal_prefix():
+    _, model, result = trained(NEXT | {"task.source": "next:dyck1", "train.steps": 0})
+    teacher, word = abacist.load("next:dyck1"), result["wrong_word"]
+    assert abacist.load(model).result(word) != teacher.result(word)
+    assert teacher.domain.promises[0].accepts(word)
+    assert result["metrics"]["chance"] == 0
+
+
+def test_chance_is_certain_where_the_next_symbols_never_change():
+    assert metrics(NEXT | {"task.source": "next:re:a[ab]*", "train.steps": 0})["chance"] == 1

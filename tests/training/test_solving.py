@@ -25,7 +25,7 @@ from abacist.training.sweep.grid import read_grid
 def test_a_users_task_is_learnt_and_runs_at_the_accuracy_reported(mode):
     values = {"thinking.mode": mode, "thinking.mlp1": 32, "train.steps": 400, "train.rate": 0.02, "train.batch": 32}
     trainer, model, result = trained(SUM | values)
-    words = trainer.objective.words("test")
+    words = trainer.objective.data.words("test")
     right = abacist.load(model).results(["".join(map(str, word)) for word in words]) == words.sum(axis=1) % 5
     assert right.mean() == result["metrics"]["accuracy"] > 0.9
     assert result["metrics"]["chance"] < 0.35
@@ -56,9 +56,9 @@ def test_the_papers_path_from_text_to_text(tmp_path):
     }
     (config,) = read_grid("life-paper", sizes | values | {"test.words": 40}).configs
     trainer, model, result = trained(config.flat())
-    layout, words = trainer.objective.layout, trainer.objective.words("test")
-    assert layout.tokens(words)[0].tolist() == plain.encode(config.task.question(list(map(str, words[0])))).ids
-    assert [texts[token] for token in layout.answers[12]] == ["Answer", ":", "1", "2", "<eos>"]
+    codec, words = trainer.objective.codec, trainer.objective.data.words("test")
+    assert codec.tokens(words)[0].tolist() == plain.encode(config.task.question(list(map(str, words[0])))).ids
+    assert [texts[token] for token in codec.answers[12]] == ["Answer", ":", "1", "2", "<eos>"]
     assert result["curve"][-1][1] < result["curve"][0][1] - 5
     assert (abacist.load(model).answers(words) == config.task.answers(words)).mean() == result["metrics"]["accuracy"]
 

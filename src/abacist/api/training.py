@@ -16,13 +16,13 @@ from abacist.report.summary import cells, summarise, summary_notes
 from abacist.report.sweep_plots import metric_figure, training_figure
 from abacist.report.sweep_progress import follow
 from abacist.report.table import Table
-from abacist.training.data.task_names import explain
 from abacist.training.objective import prepare
 from abacist.training.sweep import slurm as cluster
 from abacist.training.sweep import workers
 from abacist.training.sweep.grid import Grid, read_grid
 from abacist.training.sweep.index import TABLE, Row, Sweep
 from abacist.training.sweep.records import Record
+from abacist.user_code import explain
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

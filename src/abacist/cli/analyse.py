@@ -22,9 +22,13 @@ from abacist.errors import AbacistError
 def spectrum(source: str, by_transcript: bool, as_json: bool, **options: Any) -> None:
     """Fourier weight by level, influences and average sensitivity."""
     split = abacist.transcripts(source, alphabet=options["alphabet"]) if by_transcript else None
-    found = abacist.spectrum(source, **options)
+    is_known = split is not None and options["samples"] is None and options["length"] is None
+    found = split.spectrum if split and is_known else abacist.spectrum(source, **options)
     if as_json:
-        print(json.dumps(asdict(found) | ({"split": asdict(split)} if split else {})))
+        facts = asdict(found)
+        if split:
+            facts["split"] = {key: value for key, value in asdict(split).items() if key != "spectrum"}
+        print(json.dumps(facts))
     else:
         print(f"{found}\n\n{split}" if split else found)
 

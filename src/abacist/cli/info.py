@@ -45,7 +45,7 @@ def info(source: str | None, cr: bool, latex: bool, as_json: bool, **reading: An
 
 
 def _list_names(as_json: bool) -> None:
-    from abacist.training.sweep.grid import presets
+    from abacist.training.sweep.presets import presets
 
     problems = {named.pattern: named.description for named in NAMED_TASKS.values()}
     catalogue = {"builtins": DESCRIPTIONS, "problems": problems, "presets": presets()}

@@ -21,7 +21,7 @@ from abacist.results import Result, show
 from abacist.sources import Source
 from abacist.sources.abilities import Columns, HasNamedValues, HasSteps, IsProgram, RunsMachine
 from abacist.sources.machine_runs import TRACED
-from abacist.training.sweep.spreadsheet import to_csv
+from abacist.spreadsheet import to_csv
 from abacist.words import Word, Words
 
 if TYPE_CHECKING:

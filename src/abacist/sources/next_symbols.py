@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 
@@ -19,12 +20,23 @@ from abacist.sources.source import Facts, Source
 from abacist.words import Alphabet, Array, Word, Words
 
 
+@runtime_checkable
+class KnowsNextSymbols(Protocol):
+    """The ability to teach the next symbols of a language."""
+
+    @property
+    def language(self) -> Source: ...
+
+    def allowed(self, words: Words) -> Array:
+        """The results as a Boolean matrix: a row for each position, a column for each symbol, and one for the end."""
+
+
 def next_symbols(source: Source, name: str) -> Source:
     if isinstance(source, RegularSource):
         return RegularNext(source.narrowed(), name)
     dyck = builtin("dyck1")
     if dyck and isinstance(source, ProgramSource) and source.program.result is dyck.program.result:
-        return DyckNext(name)
+        return DyckNext(ProgramSource(dyck.program), name)
     raise AbacistError(
         f"next: takes a regex, an automaton or dyck1, and {source.name} is none. Which prefixes of a program's "
         "language can be extended is undecidable in general."
@@ -43,8 +55,8 @@ class RegularNext(Source):
         automaton = language.automaton
         # In a minimal automaton, only one state is not live: it rejects, and every letter leads back to it.
         live = [automaton.accepting[state] or set(row) != {state} for state, row in enumerate(automaton.moves)]
-        allowed = np.column_stack((np.array(live)[np.array(automaton.moves)], automaton.accepting))
-        self._sets = next_symbol_sets(allowed, (*automaton.alphabet.symbols, END))
+        self._allowed = np.column_stack((np.array(live)[np.array(automaton.moves)], automaton.accepting))
+        self._sets = next_symbol_sets(self._allowed, (*automaton.alphabet.symbols, END))
         prefixes = Automaton(automaton.alphabet, automaton.moves, live)
         promise = RegularSource.of(prefixes, f"prefix of {language.name}")
         alphabet = language.domain.alphabet  # while that is open there are no results, and so nothing to promise
@@ -67,6 +79,10 @@ class RegularNext(Source):
 
     def states(self, words: Words) -> Array:
         return self.language.states(words)
+
+    def allowed(self, words: Words) -> Array:
+        rows: Array = self._allowed[self.states(words)]
+        return rows
 
     def named_values(self, words: Words) -> dict[str, Array]:
         return {"state": self.states(words), "next": self.values(words)}
@@ -99,21 +115,32 @@ class DyckNext(Source):
     kind = Kind.NEXT_SYMBOLS
     causal = True
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, language: Source, name: str) -> None:
         self.name = name
+        self.language = language
         height = count(letter("(")) - count(letter(")"))
-        self.language = ProgramSource(Program.of({"height": height, "dyck1": eq(height, 0)}, "()"))
+        self._guide = Program.of({"height": height, "dyck1": eq(height, 0)}, "()")
         self._height = ProgramSource(Program.of(height, "()"))
         never_negative = ProgramSource(Program.of({"prefix_of_dyck1": eq(count(height < 0), 0)}, "()"))
         self.domain = Domain(self._height.domain.alphabet, promises=(never_negative,))
-        self._sets = next_symbol_sets(np.array([[1, 0, 1], [1, 1, 0]], bool), ("(", ")", END))
+        when_closed = [True, False, True]
+        when_open = [True, True, False]
+        self._allowed = np.array([when_closed, when_open])
+        self._sets = next_symbol_sets(self._allowed, ("(", ")", END))
 
     def states(self, words: Words) -> Array:
         return self._height.values(words)
 
     def values(self, words: Words) -> Array:
-        sets: Array = self._sets[(self.states(words) > 0).astype(np.intp)]
+        sets: Array = self._sets[self._is_open(words)]
         return sets
+
+    def allowed(self, words: Words) -> Array:
+        rows: Array = self._allowed[self._is_open(words)]
+        return rows
+
+    def _is_open(self, words: Words) -> Array:
+        return (self.states(words) > 0).astype(np.intp)
 
     def final_values(self, words: Words) -> Array:
         sets: Array = self.values(words)[words.ends]
@@ -123,7 +150,7 @@ class DyckNext(Source):
         return {"height": self.states(words), "next": self.values(words)}
 
     def guide(self) -> Program:
-        return self.language.program
+        return self._guide
 
     def info(self) -> Facts:
         return {"name": self.name, "kind": "next symbols", **self.domain_facts()}

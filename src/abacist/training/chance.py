@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 
 from abacist.training.data import splits
-from abacist.training.scores import effective_size, wilson_interval
+from abacist.training.metrics import effective_size, wilson_interval
 from abacist.words import Array
 
 
@@ -15,7 +15,7 @@ def of_labels(labels: Array, mask: Array) -> float:
     A trivial predictor always gives one answer. It may give another for the empty prefix, which all words share.
     """
     best = 0.0
-    for at_start, later in itertools.product((0, 1), repeat=2):
+    for at_start, later in itertools.product(np.unique(labels[:, 0]), np.unique(labels)):
         predicted = np.full(labels.shape[1], later, labels.dtype)
         predicted[0] = at_start
         wrong = (mask & (labels != predicted)).any(axis=1)

@@ -1,8 +1,8 @@
-"""The objective for a corpus: say true or false at each labelled position. A word counts only if all are right."""
+"""The objective for a corpus: the right answer at each labelled position. A word counts only if all are right."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -22,7 +22,7 @@ from abacist.training.data.corpora import Corpus
 from abacist.training.data.corpus_dataset import CorpusDataset
 from abacist.training.data.splits import Split
 from abacist.training.initial import Initialiser
-from abacist.training.scores import Findings, Scores
+from abacist.training.metrics import Findings, Scores
 from abacist.verification.compare import shortest_difference
 from abacist.words import Array, Words
 
@@ -61,7 +61,8 @@ class Labelling:
         if self.config.model.init == "compiled":
             return self._compiled()
         tokens = len(self.corpus.domain.alphabet.tokens)
-        return initialiser.network(tokens, outputs=1, positions=self.data.longest + 1, default_encoding="none")
+        outputs = self._codec().outputs
+        return initialiser.network(tokens, outputs=outputs, positions=self.data.longest + 1, default_encoding="none")
 
     def loss(self, ops: TorchBackend, network: Network[Tensor], batch: Batch[Tensor]) -> Tensor:
         from abacist.training import losses  # it loads torch
@@ -70,7 +71,7 @@ class Labelling:
         lengths = None if network.is_causal else batch.lengths.cpu().numpy()  # a causal mask hides the padding itself
         reader = Reader(ops, network)
         logits = reader.logits(reader.feed(embed(table, batch.tokens), lengths=lengths))
-        return losses.logistic_loss(logits[..., 0], batch.targets, batch.mask, self.config.train.smoothing)
+        return losses.logistic_loss(logits, batch.targets, batch.mask, self.config.train.smoothing)
 
     def model(self, network: Network[Array]) -> Model:
         arithmetic = self.config.model.arithmetic
@@ -99,12 +100,13 @@ class Labelling:
         return Findings({**accuracies, **sizes}, {"wrong_word": wrong_word})
 
     def _codec(self) -> PositionCodec:
-        return position_codec(self.corpus.domain, guide_of(self.corpus.teacher))
+        codec = position_codec(self.corpus.domain, guide_of(self.corpus.teacher))
+        return replace(codec, answer="next") if self.corpus.next_symbols else codec
 
     def _compiled(self) -> Network[Array]:
         settings = self.config.model
         program = guide_of(self.corpus.teacher)
-        if program is None:
+        if program is None or self.corpus.next_symbols:
             raise AbacistError("model.init can be compiled only if a program gives the task's labels.")
         if program.uses_positions or settings.bits:
             raise AbacistError("model.init can be compiled only in floats, and without position tests or guards.")
@@ -125,11 +127,11 @@ def _mark(engine: Engine, held_out: HeldOut) -> _Marks:
     batch = held_out.batch(slice(None))
     words = Words.from_padded(batch.tokens[:, 1:])
     inside = np.arange(batch.tokens.shape[1]) < batch.lengths[:, None]
-    # These four are aligned with `words.ids`.
+    # These three have a row for each of `words.ids`, and a column for each output.
     labels = batch.targets[inside] > 0
     counted = batch.mask[inside]
-    logits = engine.flat_outputs(words)[:, 0]
-    wrong = counted & (labels != (logits > 0))
+    logits = engine.flat_outputs(words)
+    wrong = (counted & (labels != (logits > 0))).any(axis=1)
 
     right = ~np.logical_or.reduceat(wrong, words.starts[:-1])
     loss = np.logaddexp(0, np.where(labels, -logits, logits)[counted]).mean()

@@ -13,7 +13,7 @@ from abacist.training.data.batch import Batch, Dataset
 from abacist.training.data.splits import Split
 from abacist.training.initial import Initialiser
 from abacist.training.labelling import Labelling
-from abacist.training.scores import Findings, Scores
+from abacist.training.metrics import Findings, Scores
 from abacist.training.solving import Solving
 from abacist.words import Array
 

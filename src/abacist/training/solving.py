@@ -22,7 +22,7 @@ from abacist.training.data.batch import Batch, embed
 from abacist.training.data.splits import Split
 from abacist.training.data.task_dataset import TaskDataset
 from abacist.training.initial import Initialiser
-from abacist.training.scores import Findings, Scores
+from abacist.training.metrics import Findings, Scores
 from abacist.words import Array
 
 if TYPE_CHECKING:
@@ -54,12 +54,11 @@ class Solving:
         self.task = task
         self.shape = task.shape
         self.data = TaskDataset(config, task)
-        self.layout = self.data.codec
-        self.words = self.data.words
+        self.codec = self.data.codec
 
     def start(self, initialiser: Initialiser) -> Network[Array]:
         vocabulary = self.data.vocabulary
-        positions = len(self.layout.prompt) + self.data.steps + len(self.layout.answers[0]) - 1
+        positions = len(self.codec.prompt) + self.data.steps + len(self.codec.answers[0]) - 1
         network = initialiser.network(vocabulary.size, vocabulary.outputs, positions, default_encoding="learned")
         channel: Filler | Tokens | Latent[Array]
         match self.thinking.mode:
@@ -109,12 +108,12 @@ class Solving:
         return states
 
     def model(self, network: Network[Array]) -> Model:
-        return Model(network, Floating(), replace(self.layout, names=self._thought_names()))
+        return Model(network, Floating(), replace(self.codec, names=self._thought_names()))
 
     def score(self, ops: TorchBackend, model: Model, split: Split) -> Scores:
         held_out = self.data.held_out(split)
         network = ops.network(model.network)
-        parts = batch_slices(model, self.layout, len(held_out))
+        parts = batch_slices(model, self.codec, len(held_out))
         marks = [self._mark(ops, network, held_out.batch(part)) for part in parts]
 
         def mean(figures: list[float | None]) -> float:
@@ -141,11 +140,11 @@ class Solving:
 
         def attempt(words: Array) -> Solution:
             written: list[Tensor] = []
-            prompts = self.layout.tokens(words)
+            prompts = self.codec.tokens(words)
             reader, state = read_and_think(ops, ops.network(model.network), prompts, written.append)
-            return Solution(self.layout.answer(reader, state), self._decode(ops.numbers(ops.join(written))))
+            return Solution(self.codec.answer(reader, state), self._decode(ops.numbers(ops.join(written))))
 
-        return Findings(metrics, self.task.findings(self.words("test", WORDS_TO_SHOW), attempt))
+        return Findings(metrics, self.task.findings(self.data.words("test", WORDS_TO_SHOW), attempt))
 
     def _thought_size(self) -> int:
         """How many numbers mlp1 writes. A taught thought is the task's states, with each slot one-hot."""
@@ -197,7 +196,7 @@ class Solving:
         reader, state = _run_freely(ops, network, on_device, written.append)
         is_one_token = batch.targets.shape[1] == 1  # then the loss reads nothing more, and needs no branch
         loss = float(_answer_loss(ops, reader if is_one_token else reader.branch(), state, on_device))
-        said = self.layout.spellings[self.layout.answer(reader, state)]
+        said = self.codec.spellings[self.codec.answer(reader, state)]
         right = ((said == batch.targets) | ~batch.mask).all(axis=1)
         if batch.thoughts is None:
             return _Marks(right, loss)

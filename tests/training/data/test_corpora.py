@@ -102,7 +102,7 @@ def test_given_splits_are_used_as_given_and_their_overlap_is_reported(tmp_path):
     pools = trainer.config.task.pools
     assert {split: len(pool) for split, pool in pools.items()} == {"train": 20, "test": 40, "validation": 6}
     batch = trainer.objective.data.training(np.random.default_rng(0), 0)
-    assert batch.mask.sum(axis=1).tolist() == [1] * 64
+    assert batch.mask.sum(axis=(1, 2)).tolist() == [1] * 64
     rows = [line.split(",") for line in (tmp_path / "test.csv").read_text().split()[11:]]
     unseen = np.mean([abacist.load(model).accepts(word) == (label == "1") for word, label in rows])
     scores = result["metrics"]

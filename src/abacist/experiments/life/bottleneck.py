@@ -133,8 +133,12 @@ def _channel_name(record: Record, other_axes: Sequence[str]) -> str:
 
 
 def _width(record: Record) -> int:
-    width = record.config[WIDTH]
-    return int(record.config["model.width"] if width is None else width)
+    """What passed through the channel, which in a run of an older version may be less than was asked."""
+    config = record.config
+    if config["thinking.channel"] == "direct":
+        return int(config["model.width"])
+    asked = config["model.width"] if config[WIDTH] is None else config[WIDTH]
+    return int(min(asked, config["thinking.mlp2"]))
 
 
 def _table(curves: Sequence[Curve]) -> Table:

@@ -29,7 +29,7 @@ class Batch(Generic[T]):
     thought_counts: T
     """(words,): the number of thoughts between each word and its answer."""
     targets: T
-    """(words, outputs): a label for each position, or the tokens that spell the answer."""
+    """(words, positions, outputs) for labels, or (words, tokens) for the tokens that spell an answer."""
     mask: T
     """Of the shape of `targets`: which of them count, in the loss and in the scores."""
     thoughts: T | None = None

@@ -1,5 +1,6 @@
 """Tasks whose words vary in length: L_k, any source, and users' own files."""
 
+import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -13,6 +14,7 @@ from abacist.errors import AbacistError
 from abacist.results import Kind
 from abacist.sources import Domain, Source, load
 from abacist.sources.abilities import HasAutomaton, reads_prefixes
+from abacist.sources.next_symbols import KnowsNextSymbols
 from abacist.tasks.blocks import sample_blocks
 from abacist.tasks.labelled import is_table, read_labelled
 from abacist.tasks.labelled_words import UNLABELLED, Labelled
@@ -20,7 +22,7 @@ from abacist.tasks.task import require
 from abacist.training.data import splits
 from abacist.training.data.length_ranges import MAX_LENGTH, parse_range, parse_ranges
 from abacist.training.data.pools import balanced, by_length, hold_out, labelled_in, without_labels_of
-from abacist.training.data.sampler import members_and_misses
+from abacist.training.data.sampler import members_and_misses, members_only
 from abacist.training.data.splits import Split
 from abacist.words import Alphabet, Array, Words
 
@@ -30,7 +32,7 @@ HELD_OUT: tuple[Split, ...] = ("test", "validation")
 
 
 class Corpus(ABC):
-    """Words with labels of true and false. As with a `Task`, its fields are the `task.*` keys."""
+    """Words with labels at some of their positions. As with a `Task`, its fields are the `task.*` keys."""
 
     bins: str
     """Ranges of lengths, each of which gets an accuracy of its own."""
@@ -54,6 +56,11 @@ class Corpus(ABC):
     def labels_prefixes(self) -> bool:
         """Whether any label is for less than a whole word."""
         return True
+
+    @property
+    def next_symbols(self) -> KnowsNextSymbols | None:
+        """What gives the targets, if they are sets of next symbols. The labels then only mark where those count."""
+        return None
 
     @property
     def given_splits(self) -> tuple[Split, ...]:
@@ -178,7 +185,7 @@ class Pooled(Corpus):
 
 @dataclass(frozen=True)
 class Language(Pooled):
-    """Members of a source's language and near misses, in balance at each length."""
+    """Members of a source's language and near misses, in balance at each length. For next:SOURCE, members alone."""
 
     source: str
     predict: Literal["word", "prefixes"] = "prefixes"
@@ -195,10 +202,12 @@ class Language(Pooled):
         source = load(self.source, self.alphabet)
         if isinstance(source, HasAutomaton):
             source = source.narrowed()
-        if source.kind is not Kind.TRUTH or not reads_prefixes(source):
+        if isinstance(source, KnowsNextSymbols):
+            source.encode([""])  # which it refuses if its symbols are not all known
+        elif source.kind is not Kind.TRUTH or not reads_prefixes(source):
             raise AbacistError(
-                f"task.source: {source.name} must say true or false of each prefix, from that prefix alone. "
-                "A problem on words of one length has a task.name of its own."
+                f"task.source: {source.name} must say true or false of each prefix, from that prefix alone, or be "
+                "next:SOURCE. A problem on words of one length has a task.name of its own."
             )
         return cast(Source, source)
 
@@ -210,21 +219,36 @@ class Language(Pooled):
     def labels_prefixes(self) -> bool:
         return self.predict == "prefixes"
 
+    @property
+    def next_symbols(self) -> KnowsNextSymbols | None:
+        return self.teacher if isinstance(self.teacher, KnowsNextSymbols) else None
+
+    def check(self) -> None:
+        if self.next_symbols is None:
+            super().check()
+        elif not self.labels_prefixes:
+            raise AbacistError("task.predict must be prefixes for next:SOURCE, whose training words are all members.")
+
     @cached_property
     def pools(self) -> dict[Split, Labelled]:
-        words = self._sample(parse_range("lengths", self.lengths), POOL)
+        words = self._sample(parse_range("lengths", self.lengths), 2 * POOL)
         pools = hold_out(words, HELD_OUT, self.origin)
+        if self.next_symbols:
+            return pools
         return {split: balanced(pool, splits.fixed_rng(split)) for split, pool in pools.items()}
 
     def held_out(self, split: Split, count: int, lengths: range | None = None) -> Labelled:
         trained = parse_range("lengths", self.lengths)
         if lengths is None or (lengths.start >= trained.start and lengths.stop <= trained.stop):
             return super().held_out(split, count, lengths)
-        fresh = self._sample(lengths, members=-(-count // 2))
+        fresh = self._sample(lengths, count)
         return fresh[~np.isin(splits.hashes(fresh.tokens), splits.hashes(self.pools["train"].tokens))]
 
-    def _sample(self, lengths: range, members: int) -> Labelled:
-        rows = _members_and_misses(self.teacher, lengths, members)
+    def _sample(self, lengths: range, count: int) -> Labelled:
+        if self.next_symbols:
+            rows = members_only(self.next_symbols.language, lengths, count, _rng_for(lengths))
+            return Labelled.of(rows, np.where(rows > 0, 1, UNLABELLED), start=1)
+        rows = _members_and_misses(self.teacher, lengths, math.ceil(count / 2))
         inside = np.pad(rows > 0, ((0, 0), (1, 0)), constant_values=True)
         labels = np.full(inside.shape, UNLABELLED, np.int8)
         labels[inside] = self.teacher.values_by_position(Words.from_padded(rows))
@@ -236,7 +260,11 @@ class Language(Pooled):
 
 @lru_cache(maxsize=16)
 def _members_and_misses(source: Source, lengths: range, count: int) -> Array:
-    return members_and_misses(source, lengths, count, splits.fixed_rng("test", lengths.start, lengths.stop))
+    return members_and_misses(source, lengths, count, _rng_for(lengths))
+
+
+def _rng_for(lengths: range) -> np.random.Generator:
+    return splits.fixed_rng("test", lengths.start, lengths.stop)
 
 
 class _Files(NamedTuple):

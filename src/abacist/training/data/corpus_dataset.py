@@ -12,7 +12,7 @@ from abacist.training.config import Config
 from abacist.training.data import splits
 from abacist.training.data.batch import Batch, HeldOut
 from abacist.training.data.corpora import Corpus
-from abacist.words import Array
+from abacist.words import Array, Words
 
 CURRICULUM_START = 24
 """The length of the longest word at the first step of a curriculum."""
@@ -38,20 +38,20 @@ class CorpusDataset:
         full = self.corpus.longest
         curriculum_steps = settings.curriculum * settings.steps
         if step >= curriculum_steps or full <= CURRICULUM_START:
-            return _batch(self.corpus.train(rng, settings.batch, full))
+            return self._batch(self.corpus.train(rng, settings.batch, full))
         progress = (step / curriculum_steps) ** 3
         longest = CURRICULUM_START * (full / CURRICULUM_START) ** progress
         count = round(settings.batch * (full / longest) ** 0.5)
-        return _batch(self.corpus.train(rng, count, int(longest)))
+        return self._batch(self.corpus.train(rng, count, int(longest)))
 
     def held_out(self, split: splits.Split, lengths: range | None = None) -> HeldOut:
         """With `lengths`, the words of one bin."""
         words = self._words(split, lengths)
         return HeldOut(
-            batch=lambda part: _batch(words[np.arange(len(words))[part]]),
+            batch=lambda part: self._batch(words[np.arange(len(words))[part]]),
             keys=splits.hashes(words.tokens),
-            chance=chance.of_labels(words.labels, words.labels != UNLABELLED),
-            members=words.final == 1,
+            chance=chance.of_labels(self._answers(words), words.labels != UNLABELLED),
+            members=None if self.corpus.next_symbols else words.final == 1,
             seen=self.corpus.seen_in_training(split, words),
         )
 
@@ -60,12 +60,31 @@ class CorpusDataset:
         share = min(1, settings.full_length / lengths[-1]) if lengths else 1
         return self.corpus.held_out(split, math.ceil(share * settings.words), lengths)
 
+    def _batch(self, words: Labelled) -> Batch[Array]:
+        targets = self._targets(words)
+        counted = words.labels != UNLABELLED
+        return Batch(
+            tokens=words.tokens,
+            lengths=words.lengths + 1,  # with BOS
+            thought_counts=np.zeros(len(words), np.int64),
+            targets=targets,
+            mask=np.repeat(counted[..., None], targets.shape[-1], axis=-1),
+        )
 
-def _batch(words: Labelled) -> Batch[Array]:
-    return Batch(
-        tokens=words.tokens,
-        lengths=words.lengths + 1,  # with BOS
-        thought_counts=np.zeros(len(words), np.int64),
-        targets=words.labels,
-        mask=words.labels != UNLABELLED,
-    )
+    def _targets(self, words: Labelled) -> Array:
+        """(words, positions, outputs): 1 where an output should be above 0."""
+        teacher = self.corpus.next_symbols
+        if teacher is None:
+            return words.labels[..., None]
+        allowed = teacher.allowed(Words.from_padded(words.tokens[:, 1:]))
+        targets = np.zeros((*words.tokens.shape, allowed.shape[1]), np.int8)
+        targets[np.arange(words.tokens.shape[1]) <= words.lengths[:, None]] = allowed
+        return targets
+
+    def _answers(self, words: Labelled) -> Array:
+        """(words, positions): a number for each different answer."""
+        if self.corpus.next_symbols is None:
+            return words.labels
+        rows = np.packbits(self._targets(words), axis=-1)
+        _, numbers = np.unique(rows.view(f"V{rows.shape[-1]}"), return_inverse=True)
+        return numbers.reshape(words.tokens.shape)

@@ -7,6 +7,7 @@ places, which carries a^n b^n c^n and Dyck words to any length. The draw is vari
 Many Markov chains run side by side, one to a row. Rows hold ids from 1, and end in zeros.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -64,30 +65,33 @@ class _Edits:
 
 def members_and_misses(source: Source, lengths: range, count: int, rng: np.random.Generator) -> Array:
     """`count` members, then as many other words of the same lengths."""
-    fitting = 2 * CHAIN_SYMBOLS // (lengths.start + lengths.stop)
-    chains = _Chains(source, lengths, min(count, max(256, fitting)), rng)
-    for _ in range(GROWING_ROUNDS):
-        chains.edit()
-        if np.mean(np.abs(chains.targets - _sizes(chains.rows)) <= 2) > 0.95:
-            break
-    draws = []
-    for _ in range(min(MAX_DRAWS, -(-count // len(chains.rows)))):
-        for _ in range(MIXING_ROUNDS):
-            chains.edit()
-        draws.append(chains.pairs())
+    chains = _Chains(source, lengths, count, rng)
+    draws = [chains.pairs() for _ in chains.mixed()]
     members = np.concatenate([draw.members for draw in draws])
     misses = np.concatenate([draw.misses for draw in draws])
     if not len(members):
-        has_members = (_sizes(chains.rows) >= lengths.start).any()
-        raise _none_found(source, lengths, "near miss" if has_members else "member")
+        raise _none_found(source, lengths, "near miss" if len(chains.members()) else "member")
     chosen = np.resize(rng.permutation(len(members)), count)
     return np.concatenate((members[chosen], misses[chosen]))
+
+
+def members_only(source: Source, lengths: range, count: int, rng: np.random.Generator) -> Array:
+    """`count` members."""
+    chains = _Chains(source, lengths, count, rng)
+    members = np.concatenate([chains.members() for _ in chains.mixed()])
+    if not len(members):
+        raise _none_found(source, lengths, "member")
+    chosen: Array = members[np.resize(rng.permutation(len(members)), count)]
+    return chosen
 
 
 class _Chains:
     """Each row is a member at all times, and moves towards its own target length."""
 
-    def __init__(self, source: Source, lengths: range, count: int, rng: np.random.Generator) -> None:
+    def __init__(self, source: Source, lengths: range, wanted: int, rng: np.random.Generator) -> None:
+        fitting = 2 * CHAIN_SYMBOLS // (lengths.start + lengths.stop)
+        count = min(wanted, max(256, fitting))
+        self.draws = min(MAX_DRAWS, -(-wanted // count))
         self.source = source
         self.lengths = lengths
         self.rng = rng
@@ -103,6 +107,17 @@ class _Chains:
         self.last_kind = np.zeros(count, np.int64)
         self.last_sites = np.zeros(count, np.int64)
 
+    def mixed(self) -> Iterator[None]:
+        """Grow the chains to their lengths, and then pause each time that they are ready for a draw."""
+        for _ in range(GROWING_ROUNDS):
+            self.edit()
+            if np.mean(np.abs(self.targets - _sizes(self.rows)) <= 2) > 0.95:
+                break
+        for _ in range(self.draws):
+            for _ in range(MIXING_ROUNDS):
+                self.edit()
+            yield
+
     def edit(self) -> None:
         """Each chain tries one edit, and keeps it if that gives a member no further from its target length."""
         sizes = _sizes(self.rows)
@@ -117,9 +132,14 @@ class _Chains:
         self.last_kind[resized] = edits.kind[resized]
         self.last_sites[resized] = edits.sites[resized]
 
+    def members(self) -> Array:
+        """The rows that are long enough."""
+        rows: Array = self.rows[_sizes(self.rows) >= self.lengths.start]
+        return rows
+
     def pairs(self) -> _Pairs:
-        """The members that are long enough, and for each a near miss: ever more changes, until it is no member."""
-        members = self.rows[_sizes(self.rows) >= self.lengths.start]
+        """The members, and for each a near miss: ever more changes, until it is no member."""
+        members = self.members()
         misses = members.copy()
         pending = np.arange(len(members))
         for attempt in range(MISSING_ROUNDS):
@@ -234,5 +254,5 @@ def _sizes(rows: Array) -> Array:
 def _none_found(source: Source, lengths: range, what: str) -> AbacistError:
     return AbacistError(
         f"the sampler found no {what} of {source.name} of length {lengths.start} to {lengths[-1]}, so it cannot "
-        "balance the labels. Choose other lengths, or give your own words with task.name=data."
+        "make the training words. Choose other lengths, or give your own words with task.name=data."
     )

@@ -1,24 +1,19 @@
 """From `task.name` to a class: one of ours, or one in the user's own file."""
 
 import ast
-import sys
-import traceback
-import types
 from collections.abc import Iterator
 from dataclasses import is_dataclass
-from functools import cache
 from pathlib import Path
 
 from abacist import files
 from abacist.errors import AbacistError, shorten
 from abacist.tasks import TASKS, Task
 from abacist.training.data.corpora import Blocks, Corpus, Data, Language
+from abacist.user_code import load_module
 
 AnyTask = Task | Corpus
 
 _NAMED: dict[str, type[AnyTask]] = {**TASKS, "blocks": Blocks, "language": Language, "data": Data}
-_LOADED: set[str] = set()
-"""The paths of the users' files that have been run."""
 
 
 def task_class(name: object) -> type[AnyTask]:
@@ -42,17 +37,8 @@ def neighbours(path: Path) -> list[Path]:
     return found[1:]
 
 
-def explain(error: BaseException) -> str:
-    """An exception in one line, with the last place in a user's task file that it passed through."""
-    if isinstance(error, AbacistError):
-        return str(error)
-    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename in _LOADED]
-    place = f"{frames[-1].filename}:{frames[-1].lineno}: " if frames else ""
-    return f"{place}{type(error).__name__}: {shorten(' '.join(str(error).split()), 400)}"
-
-
 def _users_class(path: str, member: str) -> type[Task]:
-    kind = getattr(_module(path, files.read_text(Path(path))), member, None)
+    kind = getattr(load_module(path), member, None)
     if not (isinstance(kind, type) and issubclass(kind, Task) and is_dataclass(kind)):
         raise AbacistError(f"task.name: {path} has no dataclass {shorten(member)} that extends abacist.Task.")
     if missing := sorted(kind.__abstractmethods__):
@@ -66,18 +52,3 @@ def _imported_names(file: Path) -> Iterator[str]:
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom) and node.module:
             yield node.module
-
-
-@cache
-def _module(path: str, text: str) -> types.ModuleType:
-    module = types.ModuleType(f"abacist_task_{len(sys.modules)}")
-    module.__file__ = path
-    sys.modules[module.__name__] = module  # dataclasses look their module up
-    _LOADED.add(path)
-    if (folder := str(Path(path).parent)) not in sys.path:
-        sys.path.append(folder)
-    try:
-        exec(compile(text, path, "exec"), module.__dict__)
-    except Exception as error:
-        raise AbacistError(f"task.name: the file cannot be loaded. {explain(error)}") from None
-    return module

@@ -19,7 +19,6 @@ from abacist.training.config import Config
 from abacist.training.data.corpora import Data
 from abacist.training.data.task_names import neighbours
 from abacist.training.sweep.presets import preset_names, preset_text
-from abacist.training.sweep.presets import presets as presets
 from abacist.training.unused_keys import refuse_unused
 
 MAX_RUNS = 10_000

@@ -14,11 +14,11 @@ from filelock import FileLock, Timeout
 
 from abacist import files, settings
 from abacist.errors import AbacistError, plural, shorten
+from abacist.spreadsheet import to_csv, value_text
 from abacist.training.config import INCIDENTAL, Config
 from abacist.training.sweep.grid import Grid, Settings, fingerprints
 from abacist.training.sweep.records import MAIN_METRICS, Record, read_json
 from abacist.training.sweep.run_folder import MODEL, Run
-from abacist.training.sweep.spreadsheet import to_csv, value_text
 
 INDEX = "sweep.json"
 TABLE = "results.csv"

@@ -16,10 +16,10 @@ from abacist.errors import AbacistError
 from abacist.model import folder
 from abacist.model.model import Model
 from abacist.training.config import Config
-from abacist.training.data.task_names import explain
 from abacist.training.sweep.grid import fingerprints
 from abacist.training.sweep.provenance import has_weights_of, is_scored_model, model_checksum
 from abacist.training.sweep.records import Failure, Plan, RunResult, parse, read_json
+from abacist.user_code import explain
 
 PLAN = "run.json"
 CHECKPOINT = "checkpoint.safetensors"

@@ -6,7 +6,7 @@ from runs import trained
 
 import abacist
 from abacist.training.data.batch import HeldOut
-from abacist.training.scores import Scores, wilson_interval
+from abacist.training.metrics import Scores, wilson_interval
 
 
 def test_wilsons_interval_has_its_published_values():
@@ -26,7 +26,7 @@ def test_repeated_words_do_not_narrow_the_interval():
 
 def test_members_and_non_members_are_scored_apart():
     trainer, model, result = trained({"task.name": "parity", "task.length": 8, "train.steps": 0, "test.words": 300})
-    words = trainer.objective.words("test")
+    words = trainer.objective.data.words("test")
     odd, said = words.sum(axis=1) % 2 == 1, abacist.load(model).answers(words) == 1
     scores = result["metrics"]
     assert (scores["member_accuracy"], scores["non_member_accuracy"]) == (said[odd].mean(), (~said[~odd]).mean())
