@@ -13,7 +13,9 @@ from abacist.verification.margins import Margins
 from abacist.words import Alphabet, Array, Words
 
 _KEPT_IN_A_REGION = 2
+_KEPT_FOR_OUTER = 32
 _KEPT = 48
+_OUTER_COMPARISONS = 4
 _MOST_SYMBOLS = 16
 """How many symbols are tried after each word. Of a larger alphabet, they are drawn at random."""
 
@@ -32,21 +34,28 @@ def grown_words(
         yield batch
         positions -= len(batch.ids)
         at_ends = np.column_stack([margin[batch.ends] for margin in margins.of(batch).values()])
-        rows = rows[_rarest(at_ends, visits, rng)]
+        rows = rows[_rarest(at_ends, rows[:, -1], visits, rng)]
 
 
-def _rarest(margins: Array, visits: dict[bytes, int], rng: "np.random.Generator") -> list[int]:
-    """The words to keep: those with the rarest sign of each outer comparison, and then the least visited regions."""
+def _rarest(margins: Array, last_symbols: Array, visits: dict[bytes, int], rng: "np.random.Generator") -> list[int]:
+    """The words to keep: one for each pattern of the outermost signs, and then the least visited regions.
+
+    Words are told apart by their last symbols too, since a strict count has not yet seen those.
+    """
     order = rng.permutation(len(margins))
     margins = margins[order]
+    last_symbols = last_symbols[order]
     signs = (margins > 0).astype(np.int8) - (margins < 0)
     kept = []
-    for column in signs.T[::-1][: _KEPT // (2 * _KEPT_IN_A_REGION)]:
-        values, counts = np.unique(column, return_counts=True)
-        kept += np.flatnonzero(column == values[counts.argmin()])[:_KEPT_IN_A_REGION].tolist()
+    for outer in range(1, _OUTER_COMPARISONS + 1):
+        patterns = np.column_stack((signs[:, -outer:], last_symbols))
+        _, firsts, counts = np.unique(patterns, axis=0, return_index=True, return_counts=True)
+        kept += firsts[np.argsort(counts, kind="stable")].tolist()
+    kept = list(dict.fromkeys(kept))[:_KEPT_FOR_OUTER]
 
     regions: dict[bytes, dict[tuple[int, ...], int]] = {}  # in each, one word for each set of margins
-    for index, region in enumerate(map(bytes, signs)):
+    for index, row in enumerate(signs):
+        region = row.tobytes() + last_symbols[index].tobytes()
         visits[region] = visits.get(region, 0) + 1
         regions.setdefault(region, {}).setdefault(tuple(margins[index].tolist()), index)
     for region in sorted(regions, key=visits.__getitem__):
