@@ -9,6 +9,7 @@ from abacist.api.compile_options import Options
 from abacist.api.compile_programs import TABLE_LENGTH, program_model
 from abacist.errors import AbacistError, option, plural
 from abacist.model.hf.guarantee import Exactness, Fidelity
+from abacist.model.hf.vocabulary import vocabulary_of
 from abacist.model.model import Floating, Model
 from abacist.model.network import Table
 from abacist.sources import Source
@@ -20,7 +21,11 @@ from abacist.words import BOS, Alphabet, Array
 CHECKED_LENGTHS = (16, 256)
 CHECKED_WORDS = 32
 """Of each length."""
+_CHECKED_PRODUCTS = 10**11
+"""A large model is checked on fewer words, which take about this many multiplications for each length."""
 _BATCH_LOGITS = 1 << 24
+_FLOAT32 = Floating("float32")
+_FLOAT64 = Floating("float64")
 
 
 def decompiled_checkpoint(origin: Source, model: Model, options: Options) -> AnyModelSource:
@@ -46,25 +51,29 @@ def float_checkpoint(origin: Source, model: Model, options: Options, check: bool
 
     options.allow_only("format", "arithmetic", "max_length", of="the export of a model")
     architecture = architecture_for(model.network)
-    model = replace(model, arithmetic=_arithmetic(model, options), max_length=_max_length(model, options))
+    model = replace(model, max_length=_max_length(model, options))
     alphabet = origin.domain.alphabet
+    float_types = _float_types(model, options)
+    saved_as = float_types[0]
     fidelity = Fidelity(architecture, _how_to_make_ids(model, alphabet), logits="not checked")
-    if check and find_spec("transformers") and find_spec("torch"):
-        fidelity = _measured(model, alphabet, fidelity)
+    if check and find_spec("transformers"):
+        saved_as, fidelity = _checked(model, float_types, alphabet, fidelity)
     elif check:
         fidelity = replace(fidelity, logits='not checked, which needs transformers: pip install "abacist[hf]"')
-    exported = pair(model, origin.name)
+    exported = pair(replace(model, arithmetic=saved_as), origin.name)
     exported.guarantee = fidelity
     return exported
 
 
-def _arithmetic(model: Model, options: Options) -> Floating:
-    assert isinstance(model.arithmetic, Floating)
+def _float_types(model: Model, options: Options) -> list[Floating]:
+    """Those that the checkpoint may be saved in, in order of preference."""
     match options.arithmetic:
-        case None | "float":
-            return model.arithmetic
-        case "float32" | "float64" as dtype:
-            return Floating(dtype)
+        case None | "float" if model.arithmetic == _FLOAT32:
+            return [_FLOAT32, _FLOAT64]
+        case None | "float" | "float64":
+            return [_FLOAT64]
+        case "float32":
+            return [_FLOAT32]
     raise AbacistError(f"a stock checkpoint computes in floats, so {option('arithmetic')} is float32 or float64.")
 
 
@@ -90,32 +99,38 @@ def _max_length(model: Model, options: Options) -> int | None:
 
 
 def _how_to_make_ids(model: Model, alphabet: Alphabet) -> str:
-    from abacist.model.hf.vocabulary import vocabulary_of
-
     if vocabulary_of(model, alphabet).template:
-        return "from the tokenizer in the folder"
+        return "from AutoTokenizer, and not from TransformerLens's to_tokens, which can drop tokens"
     return "no tokenizer can make this prompt: use abacist.load(MODEL).prompt(word), or abacist_codec in config.json"
 
 
-def _measured(model: Model, alphabet: Alphabet, fidelity: Fidelity) -> Fidelity:
+def _checked(
+    model: Model, float_types: list[Floating], alphabet: Alphabet, fidelity: Fidelity
+) -> tuple[Floating, Fidelity]:
+    """The first float type that is within the tolerance, or else the last, and what was measured in it."""
     from abacist.model.hf.fidelity import TOLERANCE, measure
 
     batches = _trial_tokens(model, alphabet)
-    errors = measure(model, alphabet, fidelity, batches)
+    for saved_as in float_types:
+        errors = measure(model, saved_as, alphabet, fidelity, batches)
+        if errors.from_engine <= TOLERANCE:
+            break
     if not errors.only_rounding:
         raise AbacistError(
-            f"nothing was saved, since the checkpoint's logits differ from the model's by {errors.checkpoint:.1e}, "
+            f"nothing was saved, since the checkpoint's logits differ from the model's by {errors.from_engine:.1e}, "
             "which is more than rounding explains. This is a fault in Abacist; please report it."
         )
     words = plural(sum(len(batch) for batch in batches), "word")
     tokens = plural(max(batch.shape[1] for batch in batches), "token")
-    found = f"differ from the engine's by at most {errors.checkpoint:.1e} on {words} of up to {tokens}"
-    if errors.checkpoint > TOLERANCE:
-        found += (
-            f". That is over {TOLERANCE:g}: they reach {errors.largest_logit:,.1f}, "
-            f"and float32's rounding moves the engine's own by {errors.rounding:.1e}"
-        )
-    return replace(fidelity, logits=found, largest_logit_error=float(f"{errors.checkpoint:.2g}"))
+    found = [f"differ from the engine's by at most {errors.from_engine:.1e} on {words} of up to {tokens}"]
+    if saved_as == _FLOAT64 and model.arithmetic == _FLOAT32:
+        found[0] += f", and by {errors.from_float64:.1e} from the engine's in float64"
+    if saved_as != float_types[0]:
+        found.append(f"The checkpoint is in {saved_as}, since {float_types[0]} was off by more than {TOLERANCE:g}")
+    if errors.from_engine > TOLERANCE:
+        found.append(f"It is not within {TOLERANCE:g}, and float32 alone moves the engine's by {errors.rounding:.1e}")
+    error = float(f"{errors.from_engine:.2g}")
+    return saved_as, replace(fidelity, logits=". ".join(found) + ".", largest_logit_error=error)
 
 
 def _trial_tokens(model: Model, alphabet: Alphabet) -> list[Array]:
@@ -132,8 +147,10 @@ def _trial_tokens(model: Model, alphabet: Alphabet) -> list[Array]:
         groups = [np.insert(rows, 0, BOS, axis=1) for rows in words]
     batches = []
     for group in groups:
-        size = max(1, _BATCH_LOGITS // (group.shape[1] * len(model.network.embedding)))
-        batches += np.split(group, range(size, len(group), size))
+        tokens = group.shape[1]
+        affordable = group[: max(1, _CHECKED_PRODUCTS // (tokens * model.parameters))]
+        size = max(1, _BATCH_LOGITS // (tokens * len(model.network.embedding)))
+        batches += np.split(affordable, range(size, len(affordable), size))
     return batches
 
 

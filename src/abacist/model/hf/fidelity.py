@@ -3,7 +3,7 @@
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -24,49 +24,51 @@ ROUNDING_FACTOR = 32
 class Errors:
     """Each is the largest over all words, positions and outputs."""
 
-    checkpoint: float
-    """Between the checkpoint's logits and the engine's."""
+    from_engine: float
+    """Between the checkpoint's logits and the engine's, in the model's own float type."""
+    from_float64: float
+    """Between the checkpoint's and the engine's in float64."""
     rounding: float
     """Between the engine's in float32 and in float64."""
     largest_logit: float
 
     @property
     def only_rounding(self) -> bool:
-        """Whether float32 explains the difference. Even a float64 checkpoint takes its angles and slopes in float32."""
-        return self.checkpoint <= TOLERANCE * max(1, self.largest_logit) + ROUNDING_FACTOR * self.rounding
+        """Whether float32 explains them. Even a float64 checkpoint takes its angles and slopes in float32."""
+        return self.from_float64 <= TOLERANCE * max(1, self.largest_logit) + ROUNDING_FACTOR * self.rounding
 
 
-def measure(model: Model, alphabet: Alphabet, fidelity: Fidelity, batches: Sequence[Array]) -> Errors:
+def measure(
+    model: Model, saved_as: Floating, alphabet: Alphabet, fidelity: Fidelity, batches: Sequence[Array]
+) -> Errors:
     """Export the model to a temporary folder, and compare on batches of tokens of shape (words, positions)."""
     outputs = vocabulary_of(model, alphabet).outputs[: model.network.readout.bias.size]
+    engine32 = Engine(replace(model, arithmetic=Floating("float32")))
+    engine64 = Engine(replace(model, arithmetic=Floating("float64")))
+    by_batch = []
     with tempfile.TemporaryDirectory(prefix="abacist-") as folder:
-        export(model, alphabet, Path(folder), fidelity)
-        stock = stock_logits(Path(folder), batches, outputs)
-    single = _engine_logits(model, Floating("float32"), batches)
-    double = _engine_logits(model, Floating("float64"), batches)
-    own = double if model.arithmetic == Floating("float64") else single
-    return Errors(_largest(stock - own), _largest(single - double), _largest(own))
+        export(replace(model, arithmetic=saved_as), alphabet, Path(folder), fidelity)
+        for batch, logits in zip(batches, _stock_logits(Path(folder), batches), strict=True):
+            stock = logits[..., outputs]
+            single = engine32.outputs(batch)
+            double = engine64.outputs(batch)
+            own = double if model.arithmetic == Floating("float64") else single
+            errors = Errors(_largest(stock - own), _largest(stock - double), _largest(single - double), _largest(own))
+            by_batch.append(astuple(errors))
+    return Errors(*np.max(by_batch, axis=0).tolist())
 
 
-def stock_logits(folder: Path, batches: Sequence[Array], outputs: Sequence[int]) -> Array:
-    """The logits of these output tokens at every position of every batch, in one flat array."""
+def _stock_logits(folder: Path, batches: Sequence[Array]) -> Iterator[Array]:
     import torch
     from transformers import AutoModelForCausalLM
 
     with _no_progress_bars():
         checkpoint = AutoModelForCausalLM.from_pretrained(folder, dtype="auto")
-    logits = []
     for batch in batches:
         tokens = torch.as_tensor(batch, dtype=torch.long)
         with torch.inference_mode():
             run = checkpoint(tokens, attention_mask=torch.ones_like(tokens), use_cache=False)
-        logits.append(run.logits[..., list(outputs)].numpy().ravel())
-    return np.concatenate(logits)
-
-
-def _engine_logits(model: Model, arithmetic: Floating, batches: Sequence[Array]) -> Array:
-    engine = Engine(replace(model, arithmetic=arithmetic))
-    return np.concatenate([engine.outputs(batch).ravel() for batch in batches])
+        yield run.logits.numpy()
 
 
 def _largest(values: Array) -> float:

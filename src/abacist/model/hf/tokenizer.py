@@ -5,6 +5,7 @@ that the model raises an error and gives no answer. The tokenizer itself must no
 with text of its own.
 """
 
+import re
 import unicodedata
 from collections.abc import Iterable
 from functools import cache
@@ -33,7 +34,7 @@ def build_tokenizer(alphabet: Alphabet, vocabulary: Vocabulary) -> Tokenizer:
     if not alphabet.open:
         tokens.append(OTHER)
     tokens.append(UNREADABLE)
-    reserved = [token for index, token in enumerate(tokens) if index not in template.symbols]
+    reserved = _any_of(token for index, token in enumerate(tokens) if index not in template.symbols)
     _check_symbols(alphabet, reserved)
     ids = {token: index for index, token in enumerate(tokens)}
     tokenizer = Tokenizer(models.WordLevel(ids, unk_token=OTHER))
@@ -63,9 +64,15 @@ def _fixed_tokens(template: Template, tokens: list[str]) -> processors.TemplateP
     )
 
 
-def _check_symbols(alphabet: Alphabet, reserved: list[str]) -> None:
+def _any_of(names: Iterable[str]) -> str:
+    """A pattern for these names of tokens, with any numbers in them. So it is short for a large vocabulary too."""
+    patterns = {re.sub("[0-9]+", "[0-9]+", name) for name in names}
+    return f"(?:{'|'.join(sorted(patterns))})"
+
+
+def _check_symbols(alphabet: Alphabet, reserved: str) -> None:
     for symbol in alphabet.symbols:
-        if symbol in reserved:
+        if re.fullmatch(reserved, symbol):
             raise AbacistError(f"the tokenizer needs {symbol} for itself. Give that symbol another name.")
         if not _unreadable_characters().isdisjoint(symbol):
             raise AbacistError(
@@ -82,12 +89,11 @@ def _symbol(alphabet: Alphabet) -> str:
     return f"{_FIRST_CHARACTER_OF_TEXT_WITHOUT_SPACES}|{_CHARACTER_RIGHT_AFTER_THE_LAST_MATCH}|{_BETWEEN_SPACES}"
 
 
-def _reserved_name(alphabet: Alphabet, reserved: list[str]) -> str:
+def _reserved_name(alphabet: Alphabet, reserved: str) -> str:
     """A pattern for a symbol such as <bos>, which in a user's text is just one more that the alphabet lacks."""
-    name = f"(?:{'|'.join(reserved)})"
     if alphabet.by_character:  # with no space beside it, the name is read character by character
-        return rf"\A{name}(?= )|(?<= ){name}(?![^ ])"
-    return rf"(?<![^ ]){name}(?![^ ])"
+        return rf"\A{reserved}(?= )|(?<= ){reserved}(?![^ ])"
+    return rf"(?<![^ ]){reserved}(?![^ ])"
 
 
 def _mark_unreadable_characters() -> list[normalizers.Normalizer]:
