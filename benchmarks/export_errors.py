@@ -47,7 +47,9 @@ def report(name, trained, folder):
         own = trained.engine.outputs(tokens)
         in_saved_type = Engine(exported.model).outputs(tokens)
         with torch.no_grad():
-            stock = checkpoint(torch.tensor(tokens)).logits[..., checkpoint.config.abacist_outputs[: own.shape[2]]]
+            stock = checkpoint(torch.tensor(tokens.tolist())).logits[
+                ..., checkpoint.config.abacist_outputs[: own.shape[2]]
+            ]
         errors = [np.abs(stock.numpy() - reference).max() for reference in (own, in_saved_type)]
         print(
             f"{name:22}{checkpoint.config.model_type:10}{exported.model.arithmetic}  length {length:5,}  "
