@@ -51,9 +51,10 @@ def load(
 
     Args:
         source: A built-in name; `cr:`, `re:` or `tm:` text; a task such as `life:6`; a file or a model folder; or a
-            program, automaton, task or model. A built-in name wins over a file of that name, which `./name` reaches.
-        alphabet: Declares the symbols of a program, a regex or an automaton's file, as in "abc", "a-z" or a list.
-            For a machine, it adds symbols that only its wildcards speak of.
+            program, automaton, task, model, function or `Card`. A built-in name wins over a file of that name, which
+            `./name` reaches.
+        alphabet: Declares the symbols of a program, a regex, an automaton's file, a function or a card without
+            `symbols`, as in "abc", "a-z" or a list. For a machine, it adds symbols that only its wildcards speak of.
         accepting: For a machine, the states in which halting means true, as a list or with commas between.
         rejecting: The states in which it means false. By default that is all the others.
 
@@ -201,9 +202,20 @@ def _from_object(source: object) -> Source:
         source = from_foreign(source)
     if isinstance(source, Automaton):
         return RegularSource.of(source, "the automaton")
+    if _is_torch_module(source):
+        raise AbacistError(
+            f"a {type(source).__name__} reads tokens, so it needs a card that says how it reads a word and answers, as "
+            'in abacist.Card(model=module, symbols={"0": 0, "1": 1}, before=[2], after=[3], accept=1, reject=0). '
+            "A module that is not from transformers can be wrapped in a function from a word to its result."
+        )
     if callable(source):
         return FunctionSource(source, getattr(source, "__name__", "the function"))
     raise AbacistError(f"a source is a name, a path, a program, a model or a function, not {shorten(repr(source))}.")
+
+
+def _is_torch_module(source: object) -> bool:
+    torch = sys.modules.get("torch")  # whoever has a module has imported this already
+    return torch is not None and isinstance(source, torch.nn.Module)
 
 
 def _close_name(text: str) -> str | None:
@@ -224,6 +236,8 @@ def _hint(name: str) -> str:
         return f"Give it a size, as in {NAMED_TASKS[name].example}."
     if name.startswith("blocks-"):
         return "Write a number for K, as in blocks-3 or blocks-3-next."
+    if re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", name) and not source_files.looks_like_path(name):
+        return "A model on the Hugging Face hub is named in a card, which is a .toml file."
     if close := _close_name(name):
         return f"Did you mean {close}? For a regex, put re: before it."
     return "`abacist info` lists the built-ins. For a regex, put re: before it."

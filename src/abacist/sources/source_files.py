@@ -49,9 +49,10 @@ _FOREIGN_BY_START = {
 def open_path(name: str) -> Source:
     path = Path(name)
     if path.is_dir():
+        from abacist.sources.checkpoints.opening import holds_checkpoint, open_checkpoint_folder
         from abacist.sources.models.pairing import open_folder
 
-        return open_folder(path)
+        return open_checkpoint_folder(path) if holds_checkpoint(path) else open_folder(path)
     if path.suffix == ".safetensors" or path.name == files.CONFIG:
         raise AbacistError(f"{name} is part of a model. Name its folder: {path.parent}")
     suffix = path.suffix.lower()

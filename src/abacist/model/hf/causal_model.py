@@ -14,14 +14,18 @@ from transformers import PreTrainedModel
 
 from abacist.errors import AbacistError
 from abacist.model.hf.branching_cache import BranchingCache
-from abacist.model.hf.pretrained import cause, quietly
+from abacist.model.hf.pretrained import cause, muted, quietly
 from abacist.words import Array
+
+_DEFAULT_POSITIONS = 4096
+"""For a model that states no limit, such as one with ALiBi. Its attention takes memory for the square of this."""
 
 
 class CausalModel:
     """The module is run as it is, and never changed."""
 
-    def __init__(self, module: PreTrainedModel) -> None:
+    def __init__(self, module: PreTrainedModel, positions: int | None = None) -> None:
+        """`positions` is how many tokens it may read. By default that is what its config says."""
         self.module = module
         self.config = module.config.get_text_config()
         self.embedding = module.get_input_embeddings()
@@ -32,6 +36,7 @@ class CausalModel:
             )
         self.head: nn.Linear = head
         self.device: torch.device = module.device
+        self.positions = self._checked_positions(positions)
         self.layers: int = self.config.num_hidden_layers
         self.width: int = self.config.hidden_size
         self.input_tokens = int(self.embedding.get_parameter("weight").shape[0])
@@ -42,7 +47,7 @@ class CausalModel:
             with quietly():
                 logits = self._whole_logits(self._trial_tokens())
                 self._has_plain_head = self._head_gives(logits)
-                is_causal = self._is_causal(logits)
+                is_causal = _close(logits[0, :-1], logits[1, :-1], roundings=10)
         except Exception as error:  # the module may be anyone's
             raise AbacistError(f"transformers cannot run this {type(module).__name__}: {cause(error)}.") from error
         if not is_causal:
@@ -50,16 +55,15 @@ class CausalModel:
         self.output_tokens = int(logits.shape[-1])
 
     @cached_property
-    def positions(self) -> int | None:
-        """How many tokens it can read, if there is a limit."""
-        rotary = getattr(self.config, "rope_parameters", None) or {}
-        if rotary.get("rope_type") == "longrope":  # past this, the length of the batch changes every position
-            return int(rotary["original_max_position_embeddings"])
-        return getattr(self.config, "max_position_embeddings", None) or getattr(self.config, "max_seq_len", None)
-
-    @cached_property
     def state_width(self) -> int:
         return self.head.in_features if self._has_plain_head else self.output_tokens
+
+    @cached_property
+    def body_weights(self) -> int:
+        """How many weights each position is multiplied by, before the head."""
+        tables = [part for part in self.module.modules() if isinstance(part, nn.Embedding)]
+        left_out = {id(part.weight) for part in (*tables, self.head)}
+        return sum(weight.numel() for weight in self.module.parameters() if id(weight) not in left_out)
 
     @cached_property
     def can_cache(self) -> bool:
@@ -72,7 +76,7 @@ class CausalModel:
                 last = self.states(tokens[:, -1:], cache.branch())
         except Exception:  # each architecture fails in its own way
             return False
-        return _close(last, self.states(tokens)[:, -1:])
+        return _close(last, self.states(tokens)[:, -1:], roundings=1000)
 
     def tensor(self, ids: Array) -> Tensor:
         return torch.from_numpy(np.array(ids, np.int64)).to(self.device)
@@ -106,20 +110,33 @@ class CausalModel:
 
     @contextmanager
     def evaluating(self) -> Iterator[None]:
-        """Without dropout or gradients. A module that is being trained is put back as it was."""
-        training = [part for part in self.module.modules() if part.training] if self.module.training else []
+        """Without dropout, gradients or advice. A module that is being trained is put back as it was."""
+        training = [part for part in self.module.modules() if part.training]
         for part in training:
             part.training = False
         try:
-            with torch.no_grad():
+            with torch.no_grad(), muted("transformers"):
                 yield
         finally:
             for part in training:
                 part.training = True
 
+    def _checked_positions(self, wanted: int | None) -> int:
+        stated = getattr(self.config, "max_position_embeddings", None) or getattr(self.config, "max_seq_len", None)
+        rotary = getattr(self.config, "rope_parameters", None) or {}
+        if rotary.get("rope_type") == "longrope":
+            stated = rotary["original_max_position_embeddings"]
+        if stated is None or stated < 0:
+            return wanted or _DEFAULT_POSITIONS
+        # Past their limit, these two kinds change every position by the length of the longest word in the batch.
+        extrapolates = bool(rotary) and rotary.get("rope_type") not in ("longrope", "dynamic")
+        if wanted and wanted > stated and not extrapolates:
+            raise AbacistError(f"`positions` cannot be {wanted:,}: this model's encoding of them ends at {stated:,}.")
+        return wanted or int(stated)
+
     def _trial_tokens(self) -> Tensor:
         """Two rows that differ in their last token alone."""
-        return self.tensor(np.array([[0, 1, 0], [0, 1, 1]])[:, -(self.positions or 3) :] % self.input_tokens)
+        return self.tensor(np.array([[0, 1, 0], [0, 1, 1]])[:, -self.positions :] % self.input_tokens)
 
     def _whole_logits(self, tokens: Tensor) -> Tensor:
         with self.evaluating():
@@ -134,16 +151,13 @@ class CausalModel:
             states = outputs.last_hidden_state
             return states.shape[-1] == self.head.in_features and torch.equal(self.head(states), logits)
 
-    def _is_causal(self, logits: Tensor) -> bool:
-        return _close(logits[0, :-1], logits[1, :-1])
 
-
-def _close(first: Tensor, second: Tensor) -> bool:
-    """Whether they differ by no more than rounding might cause."""
+def _close(first: Tensor, second: Tensor, roundings: int) -> bool:
+    """Whether they differ by no more than this many rounding errors of their largest number."""
     if not first.numel():
         return True
-    precision = max(torch.finfo(first.dtype).eps, torch.finfo(torch.float32).eps)
-    tolerance = precision**0.5 * float(second.abs().nan_to_num().max())
+    precision = max(torch.finfo(first.dtype).eps, torch.finfo(torch.float32).eps)  # some layers always use float32
+    tolerance = roundings * precision * float(second.abs().nan_to_num().max())
     return torch.allclose(first, second, rtol=0, atol=tolerance, equal_nan=True)
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-import numpy as np
 import torch
 from torch import Tensor
 
@@ -42,7 +41,7 @@ class ModuleReader:
         """Padding on the right needs no mask, since no earlier position attends to it."""
         stop = self.position + inputs.shape[1]
         limit = self.model.positions
-        if limit is not None and stop > limit:
+        if stop > limit:
             raise AbacistError(f"this takes {stop:,} tokens, and the model has {limit:,} positions.")
         needs_no_cache = lengths is not None and self.position == 0
         states = self.model.states(inputs, None if needs_no_cache else self.cache)
@@ -62,5 +61,5 @@ class ModuleReader:
         return ModuleReader(self.model, self.outputs, self.cache.branch(), self.position)
 
     def select(self, rows: Array) -> ModuleReader:
-        cache = self.cache.select(self.model.tensor(np.asarray(rows)))
+        cache = self.cache.select(self.model.tensor(rows))
         return ModuleReader(self.model, self.outputs, cache, self.position)

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import json
 import warnings
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
+from functools import partial
 from importlib.util import find_spec
-from logging import CRITICAL
+from logging import CRITICAL, getLogger
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +17,8 @@ from abacist.errors import AbacistError, plural, shorten
 
 if TYPE_CHECKING:
     from transformers import PreTrainedConfig, PreTrainedModel, PreTrainedTokenizerBase
+
+TokenizerOpener = Callable[[], "PreTrainedTokenizerBase"]
 
 _WEIGHTS = "model.safetensors"
 _SHARD_INDEX = "model.safetensors.index.json"
@@ -44,23 +47,27 @@ def require_transformers() -> None:
 @contextmanager
 def quietly() -> Iterator[None]:
     """Holds back the libraries' progress bars and advice. What matters in those is checked here, and refused."""
-    require_transformers()
-    import huggingface_hub
     from transformers.utils import logging
 
-    log_levels = {log: log.get_verbosity() for log in (logging, huggingface_hub.logging)}
     had_bars = logging.is_progress_bar_enabled()
-    with warnings.catch_warnings(action="ignore"):
-        for log in log_levels:
-            log.set_verbosity(CRITICAL)
+    with warnings.catch_warnings(action="ignore"), muted("transformers"), muted("huggingface_hub"):
         logging.disable_progress_bar()  # type: ignore[no-untyped-call]
         try:
             yield
         finally:
-            for log, level in log_levels.items():
-                log.set_verbosity(level)
             if had_bars:
                 logging.enable_progress_bar()  # type: ignore[no-untyped-call]
+
+
+@contextmanager
+def muted(library: str) -> Iterator[None]:
+    log = getLogger(library)
+    level = log.level
+    log.setLevel(CRITICAL)
+    try:
+        yield
+    finally:
+        log.setLevel(level)
 
 
 def find_checkpoint(name: str, base: Path) -> Path:
@@ -70,9 +77,9 @@ def find_checkpoint(name: str, base: Path) -> Path:
         return folder
     if folder.exists():
         raise AbacistError(f"{folder} is a file. `model` names the folder that save_pretrained wrote.")
-    with quietly():
-        import huggingface_hub
+    import huggingface_hub
 
+    with quietly():
         try:
             return Path(huggingface_hub.snapshot_download(name, allow_patterns=list(_DOWNLOADED)))
         except huggingface_hub.errors.HFValidationError:
@@ -122,11 +129,13 @@ def load_module(folder: Path, dtype: str) -> PreTrainedModel:
     return module
 
 
-def has_tokenizer(folder: Path) -> bool:
-    return any((folder / name).is_file() for name in _TOKENIZER_FILES)
+def tokenizer_opener(folder: Path) -> TokenizerOpener | None:
+    """None if the folder holds no tokenizer."""
+    has_tokenizer = any((folder / name).is_file() for name in _TOKENIZER_FILES)
+    return partial(_load_tokenizer, folder) if has_tokenizer else None
 
 
-def load_tokenizer(folder: Path) -> PreTrainedTokenizerBase:
+def _load_tokenizer(folder: Path) -> PreTrainedTokenizerBase:
     with quietly():
         from transformers import AutoTokenizer
 

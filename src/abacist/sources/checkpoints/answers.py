@@ -68,19 +68,33 @@ class Allowed:
 
 @dataclass(frozen=True)
 class Likeliest:
-    """The result whose token has the greatest logit."""
+    """One of a few results: the likeliest token in turn, among those that go on to spell one."""
 
-    outputs: tuple[int, ...]
     results: Array
-    writes: ClassVar[bool] = False
+    spellings: Array
+    """A row of tokens for each result."""
+    outputs: ClassVar[None] = None
 
     @property
     def kind(self) -> Kind:
         return Kind.TRUTH if self.results.dtype == bool else Kind.INTEGER
 
+    @property
+    def writes(self) -> bool:
+        return bool(self.spellings.shape[1] > 1)
+
     def scores(self, reader: ModuleReader, state: Tensor) -> Scores:
-        best, leads = _best_and_lead(_logits(reader, state))
-        return Scores(self.results[best], leads)
+        possible = np.ones((len(state), len(self.results)), bool)
+        margins = np.full(len(state), np.inf)
+        reader = reader.branch()
+        for count, candidates in enumerate(self.spellings.T, 1):
+            logits = np.where(possible, _logits(reader, state)[:, candidates], -np.inf)
+            chosen = candidates[logits.argmax(axis=1), None]
+            possible &= candidates == chosen
+            margins = np.minimum(margins, logits.max(axis=1) - np.where(possible, -np.inf, logits).max(axis=1))
+            if count < self.spellings.shape[1]:
+                state = reader.read(chosen)
+        return Scores(self.results[possible.argmax(axis=1)], margins)
 
 
 @dataclass(frozen=True)
@@ -116,8 +130,6 @@ class Greedy:
 
     def _limit(self, reader: ModuleReader) -> int:
         limit = self.max_tokens or 2 * reader.position + _DEFAULT_SPARE_TOKENS
-        if reader.model.positions is None:
-            return limit
         return min(limit, reader.model.positions - reader.position + 1)  # the last token is not read back
 
     def _result(self, tokens: list[int]) -> tuple[str, ...]:

@@ -8,6 +8,7 @@ from numbers import Integral
 from typing import Any, Literal, get_args
 
 from abacist.errors import AbacistError, shorten
+from abacist.results import Kind
 
 Token = int | str
 """An id, or a text that the tokenizer reads as one token."""
@@ -15,6 +16,7 @@ Prompt = str | Sequence[Token]
 AnswerName = Literal["choice", "next", "generate"]
 FloatType = Literal["float32", "float64", "float16", "bfloat16"]
 
+_KINDS_OF_ANSWERS = {"choice": Kind.TRUTH, "next": Kind.NEXT_SYMBOLS, "generate": Kind.SEQUENCE}
 _KEYS_OF_ANSWERS = {"choice": ("accept", "reject"), "next": ("end",), "generate": ("end", "max_tokens")}
 
 
@@ -37,6 +39,8 @@ class Card:
         reject: For "choice", the token for false.
         end: For "next", the token for "may end". For "generate", the token at which decoding stops.
         max_tokens: For "generate", the most tokens to write.
+        positions: The most tokens that the model reads. By default that is what its config says. Rotary and
+            ALiBi models can be given more.
         device: Such as "cuda". By default a checkpoint is loaded on the CPU, and a module stays where it is.
         dtype: By default a checkpoint is loaded in float32, and a module keeps its type.
 
@@ -56,6 +60,7 @@ class Card:
     reject: Token | None = None
     end: Token | None = None
     max_tokens: int | None = None
+    positions: int | None = None
     device: str | None = None
     dtype: FloatType | None = None
 
@@ -67,12 +72,23 @@ class Card:
         if self.answer == "generate" and self.end is None and self.max_tokens is None:
             raise AbacistError('the answer "generate" needs `end`, the token that stops it, or `max_tokens`.')
 
+    @property
+    def kind(self) -> Kind:
+        """The kind of result that its answer gives.
+
+        >>> abacist.Card("checkpoint", answer="next").kind.value
+        'a set of next symbols'
+        """
+        return _KINDS_OF_ANSWERS[self.answer]
+
     def _check_types(self) -> None:
         _expect("answer", self.answer, self.answer in get_args(AnswerName), '"choice", "next" or "generate"')
         _expect("dtype", self.dtype, self.dtype in get_args(FloatType), " or ".join(get_args(FloatType)))
         _expect("symbols", self.symbols, _is_table_of_tokens(self.symbols), 'a table such as { a = 0, b = " b" }')
-        _expect("max_tokens", self.max_tokens, _is_id(self.max_tokens) and self.max_tokens != 0, "1 or more")
         _expect("separator", self.separator, isinstance(self.separator, str), "a text")
+        for key in ("max_tokens", "positions"):
+            value = getattr(self, key)
+            _expect(key, value, _is_id(value) and value > 0, "a whole number, 1 or more")
         for key in ("before", "after"):
             value = getattr(self, key)
             is_list = isinstance(value, list | tuple) and all(map(_is_token, value))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import cached_property
@@ -20,7 +20,7 @@ from abacist.model.reader import SequenceReader
 from abacist.results import Kind, NextSymbols, as_array
 from abacist.sources.abilities import Prefixes
 from abacist.sources.checkpoints.answers import Answer
-from abacist.sources.checkpoints.spelling import Spelling, Spelt, TokenTable
+from abacist.sources.checkpoints.spelling import PromptLayout, Spelling, Spelt, TokenTable
 from abacist.sources.domain import Domain
 from abacist.sources.scores import CachedPrefixes, Scores
 from abacist.sources.source import Facts, Source
@@ -56,10 +56,20 @@ class _Batch:
         return words.starts[self.words][rows] + offsets, rows
 
 
+@dataclass(frozen=True)
+class _Edit:
+    """A change to the residual stream after one layer. Both arrays are aligned with the words' ids."""
+
+    layer: int
+    change: Array
+    places: Array
+
+
 class Checkpoint(Source):
     """It answers after the last token of a word, or of what follows the word."""
 
     file_format: FileFormat | None = None
+    guiding_program: Program | None = None
 
     def __init__(self, name: str, model: CausalModel, domain: Domain, spelling: Spelling, answer: Answer) -> None:
         self.name = name
@@ -68,24 +78,16 @@ class Checkpoint(Source):
         self.spelling = spelling
         self.answer = answer
         self.kind = answer.kind
-        self.guiding_program: Program | None = None
         self.more_facts: Facts = {}
 
-    def encode(self, words: Iterable[Word]) -> Words:
-        batch = super().encode(words)
-        too_short = batch.lengths < self.domain.min_length
-        if too_short.any():
-            raise WordError(int(too_short.argmax()), self.wrong_length(0))
-        return batch
-
     def wrong_length(self, length: int) -> str:
-        if self.domain.has_one_length:
+        if isinstance(self.spelling, PromptLayout):
             return super().wrong_length(length)
         if length < self.domain.min_length:
             return f"{self.name} has no token to read for the empty word. Its card could give it one in `before`."
         return (
-            f"the word has {length:,} symbols, and {self.name} reads at most {self.domain.max_length:,}: "
-            f"the model has {self.network.positions:,} positions."
+            f"the word has {length:,} symbols, and {self.name} reads at most {self.domain.max_length:,}, "
+            f"since the model has {self.network.positions:,} positions."
         )
 
     def prompt(self, word: Word) -> Array:
@@ -125,7 +127,7 @@ class Checkpoint(Source):
         return found
 
     def edited_results(self, words: Words, layer: int, change: Array) -> Array:
-        return self._final_scores(words, (layer, change)).results
+        return self._final_scores(words, _Edit(layer, change, self.spelling.places(words))).results
 
     def attention(self, word: Array) -> list[Array]:
         """Attention to a token counts for the first symbol that ends at or after it."""
@@ -142,18 +144,8 @@ class Checkpoint(Source):
         return self.guiding_program
 
     def info(self) -> Facts:
-        module = self.network.module
         return {
-            "name": self.name,
-            "kind": "checkpoint",
-            "architecture": type(module).__name__,
-            "layers": self.network.layers,
-            "width": self.network.width,
-            "parameters": module.num_parameters(),
-            "vocabulary": self.network.input_tokens,
-            "positions": self.network.positions,
-            "arithmetic": str(module.dtype).removeprefix("torch."),
-            "device": str(self.network.device),
+            **model_facts(self.name, self.network),
             "result": self.kind.value,
             "max_length": self.domain.max_length,
             **self.domain_facts(),
@@ -163,31 +155,27 @@ class Checkpoint(Source):
     @cached_property
     def cost(self) -> int:
         """A multiplication for each weight that is used."""
-        network = self.network
-        tables = [part for part in network.module.modules() if isinstance(part, torch.nn.Embedding)]
-        looked_up = {id(part.weight) for part in (*tables, network.head)}
-        body = sum(weight.numel() for weight in network.module.parameters() if id(weight) not in looked_up)
-        outputs = network.output_tokens if self.answer.outputs is None else len(self.answer.outputs)
-        return int(body + outputs * network.width)
+        outputs = self.network.output_tokens if self.answer.outputs is None else len(self.answer.outputs)
+        return self.network.body_weights + outputs * self.network.width
 
-    def _final_scores(self, words: Words, edit: tuple[int, Array] | None = None) -> Scores:
+    def _final_scores(self, words: Words, edit: _Edit | None = None) -> Scores:
         scores = self._blank_scores(len(words))
         for batch in self._batches(words):
             reader = self._reader()
-            with self._editing(words, batch, *edit) if edit else nullcontext():
+            with self._editing(words, batch, edit) if edit else nullcontext():
                 states = reader.read(batch.tokens, lengths=None if self.answer.writes else batch.lengths)
             last = states[np.arange(len(states)), batch.lengths - 1, None]
             scores.results[batch.words], scores.margins[batch.words] = self.answer.scores(reader, last)
         return scores
 
-    def _editing(self, words: Words, batch: _Batch, layer: int, change: Array) -> AbstractContextManager[None]:
+    def _editing(self, words: Words, batch: _Batch, edit: _Edit) -> AbstractContextManager[None]:
         """Where symbols share a token, it gets the change of the last."""
         slots, rows = batch.slots(words)
-        places = self.spelling.places(words)[slots]
-        by_token = np.zeros((*batch.tokens.shape, self.network.width), change.dtype)
+        places = edit.places[slots]
+        by_token = np.zeros((*batch.tokens.shape, self.network.width), edit.change.dtype)
         has_token = places >= 0
-        by_token[rows[has_token], places[has_token]] = change[slots[has_token]]
-        return module_hooks.adding(self.network, layer, by_token)
+        by_token[rows[has_token], places[has_token]] = edit.change[slots[has_token]]
+        return module_hooks.adding(self.network, edit.layer, by_token)
 
     def _batches(self, words: Words) -> Iterator[_Batch]:
         spelt = self.spelling.spell(words)
@@ -197,7 +185,7 @@ class Checkpoint(Source):
 
     def _check_fits(self, spelt: Spelt) -> None:
         limit = self.network.positions
-        if limit is not None and spelt.lengths.max(initial=0) > limit:
+        if spelt.lengths.max(initial=0) > limit:
             index = int((spelt.lengths > limit).argmax())
             tokens = plural(int(spelt.lengths[index]), "token")
             raise WordError(index, f"the word takes {tokens}, and {self.name} has {limit:,} positions.")
@@ -241,6 +229,21 @@ class PrefixCheckpoint(Checkpoint):
             states = reader.read(batch.tokens, lengths=batch.lengths)[rows, places[slots], None]
             scores.results[slots], scores.margins[slots] = self.answer.scores(reader, states)
         return scores
+
+
+def model_facts(name: str, model: CausalModel) -> Facts:
+    return {
+        "name": name,
+        "kind": "checkpoint",
+        "architecture": type(model.module).__name__,
+        "layers": model.layers,
+        "width": model.width,
+        "parameters": model.module.num_parameters(),
+        "vocabulary": model.input_tokens,
+        "positions": model.positions,
+        "arithmetic": str(model.module.dtype).removeprefix("torch."),
+        "device": str(model.device),
+    }
 
 
 def checkpoint(name: str, model: CausalModel, domain: Domain, spelling: Spelling, answer: Answer) -> Checkpoint:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
@@ -18,6 +19,11 @@ class Spelt:
     lengths: Array
     """How many tokens each word has, with those before and after it."""
 
+    @cached_property
+    def _starts(self) -> Array:
+        starts: Array = self.lengths.cumsum() - self.lengths
+        return starts
+
     def batches(self, most_tokens: int, padded: bool) -> Iterator[Array]:
         """The words' indices, in groups of about one length. Unless they are `padded`, of exactly one."""
         order = np.argsort(self.lengths, kind="stable")
@@ -33,7 +39,7 @@ class Spelt:
     def rows(self, chosen: Array) -> Array:
         """A row for each chosen word. Shorter ones are padded with their last token."""
         lengths = self.lengths[chosen, None]
-        starts = self.lengths.cumsum()[chosen, None] - lengths
+        starts = self._starts[chosen, None]
         rows: Array = self.tokens[starts + np.minimum(np.arange(lengths.max()), lengths - 1)]
         return rows
 

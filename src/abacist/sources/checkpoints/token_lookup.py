@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -13,28 +12,28 @@ if TYPE_CHECKING:
     from transformers import PreTrainedTokenizerBase
 
     from abacist.model.hf.causal_model import CausalModel
+    from abacist.model.hf.pretrained import TokenizerOpener
 
 
 class TokenLookup:
     """In each method, `key` says where the card names the token."""
 
-    def __init__(self, model: CausalModel, open_tokenizer: Callable[[], PreTrainedTokenizerBase] | None) -> None:
+    def __init__(self, model: CausalModel, open_tokenizer: TokenizerOpener | None) -> None:
         self.model = model
         self._open_tokenizer = open_tokenizer
-
-    @property
-    def has_tokenizer(self) -> bool:
-        return self._open_tokenizer is not None
 
     @cached_property
     def tokenizer(self) -> PreTrainedTokenizerBase:
         """It is opened only if some text needs it."""
+        return self.require_tokenizer()()
+
+    def require_tokenizer(self) -> TokenizerOpener:
         if self._open_tokenizer is None:
             raise AbacistError(
                 "the model comes without a tokenizer, so it cannot read text. Give `symbols` and all other tokens "
                 "as ids, or give a `tokenizer`."
             )
-        return self._open_tokenizer()
+        return self._open_tokenizer
 
     def input_id(self, token: Token, key: str) -> int:
         return _in_range(self._id(token, key), self.model.input_tokens, key)
@@ -50,18 +49,25 @@ class TokenLookup:
             raise AbacistError(f"{key} is {shorten(prompt)!r}, and the tokenizer does not know all of that.")
         return [self.input_id(token, key) for token in ids]
 
-    def start_ids(self) -> list[int]:
-        """What the tokenizer puts in front of any text, such as BOS."""
-        encoded = self.tokenizer("a", return_special_tokens_mask=True)
+    def start_ids(self, text: str) -> list[int]:
+        """What the tokenizer puts in front of a text, such as BOS."""
+        encoded = self.tokenizer(text, return_special_tokens_mask=True, verbose=False)
         is_added = [*encoded["special_tokens_mask"], 0]
         return self.prompt_ids(encoded["input_ids"][: is_added.index(0)], "the tokenizer's first token")
 
+    def name_of(self, token: int) -> str:
+        """Its text, or else its id in angle brackets."""
+        text = str(self.tokenizer.decode([token])).strip() if self._open_tokenizer else ""
+        return text or f"<{token}>"
+
+    def can_read(self, text: str) -> bool:
+        return not self.is_unknown(self.encode(text), text)
+
     def encode(self, text: str) -> list[int]:
         """Without the tokens that the tokenizer adds round a text."""
+        tokenizer = self.tokenizer
         try:
-            ids: list[int] = self.tokenizer(text, add_special_tokens=False, verbose=False)["input_ids"]
-        except AbacistError:
-            raise
+            ids: list[int] = tokenizer(text, add_special_tokens=False, verbose=False)["input_ids"]
         except Exception:  # the tokenizers library raises a bare Exception where it lacks a token for the unknown
             return []
         return ids
