@@ -88,6 +88,16 @@ class TextCheckpoint(Source):
     def values_by_position(self, words: Words) -> Array:
         return self._source_for(words).values_by_position(words)
 
+    def activations(self, words: Words) -> Array:
+        return self._source_for(words).activations(words)
+
+    def edited_results(self, words: Words, layer: int, change: Array) -> Array:
+        return self._source_for(words).edited_results(words, layer, change)
+
+    def attention(self, word: Array) -> list[Array]:
+        """Ids mean nothing without an alphabet, so only the source that `over` gives can answer."""
+        raise self._needs_alphabet()
+
     def info(self) -> Facts:
         domain = "words over any symbols that its tokenizer knows"
         return {**model_facts(self.name, self.lookup.model), "result": self.kind.value, "domain": domain}
