@@ -159,7 +159,7 @@ def test_only_positions_without_a_table_can_be_stretched():
     word = "ab" * 30
     expected = plain_logits(module, tokens(word))[1:, 8] > 0
     assert load(module, accept=8, positions=62).prefixes(word).tolist() == expected[1:].tolist()
-    with pytest.raises(abacist.AbacistError, match="has 60 symbols, and .* at most 38, since the model has 40 pos"):
+    with pytest.raises(abacist.AbacistError, match=r"has 60 symbols, and .* at most 38, since the model has 40 pos"):
         load(module, accept=8).result(word)
     with pytest.raises(abacist.AbacistError, match="`positions` cannot be 62"):
         load(tiny_module("gpt2"), accept=8, positions=62)
