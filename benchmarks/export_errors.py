@@ -18,7 +18,7 @@ ENCODED = {"model.layers": 2, "model.norm": "rms", "train.steps": 300, "test.wor
 RUNS = {
     "depth": ("depth", {"task.blocks": 5, "model.layers": 3}),
     "language": ("language", {"model.layers": 2}),
-    "life-4": ("life-4", {**NO_THOUGHTS, "thinking.bottleneck": 32}),
+    "life-quick": ("life-quick", NO_THOUGHTS),
     "parity": ("parity", {**NO_THOUGHTS, "task.length": 8}),
     "pointers": ("pointers", {**NO_THOUGHTS, "task.instances": 2}),
     "language, learned": ("language", {**ENCODED, "model.positions": "learned"}),

@@ -18,12 +18,12 @@ from abacist.sources.models.codecs import PromptCodec
 from abacist.sources.models.pairing import AnyModelSource, pair
 from abacist.words import BOS, Alphabet, Array
 
-CHECKED_LENGTHS = (16, 256)
-CHECKED_WORDS = 32
+CHECKED_LENGTHS = (16, 128, 1_024)
+CHECKED_WORDS = 24
 """Of each length."""
 _CHECKED_PRODUCTS = 10**11
 """A large model is checked on fewer words, which take about this many multiplications for each length."""
-_BATCH_LOGITS = 1 << 24
+_BATCH_NUMBERS = 1 << 23
 _FLOAT32 = Floating("float32")
 _FLOAT64 = Floating("float64")
 
@@ -107,15 +107,16 @@ def _how_to_make_ids(model: Model, alphabet: Alphabet) -> str:
 def _checked(
     model: Model, float_types: list[Floating], alphabet: Alphabet, fidelity: Fidelity
 ) -> tuple[Floating, Fidelity]:
-    """The first float type that is within the tolerance, or else the last, and what was measured in it."""
+    """The first float type that is well within the tolerance, or else the last, and what was measured in it."""
     from abacist.model.hf.fidelity import TOLERANCE, measure
 
     batches = _trial_tokens(model, alphabet)
     for saved_as in float_types:
         errors = measure(model, saved_as, alphabet, fidelity, batches)
-        if errors.from_engine <= TOLERANCE:
+        if errors.from_engine <= TOLERANCE / 2:  # other words will do worse than these
             break
-    if not errors.only_rounding:
+    # Steep weights can amplify rounding that only the checkpoint has. A wrong conversion stays wrong in float64.
+    if not errors.only_rounding and not measure(model, _FLOAT64, alphabet, fidelity, batches).only_rounding:
         raise AbacistError(
             f"nothing was saved, since the checkpoint's logits differ from the model's by {errors.from_engine:.1e}, "
             "which is more than rounding explains. This is a fault in Abacist; please report it."
@@ -126,7 +127,9 @@ def _checked(
     if saved_as == _FLOAT64 and model.arithmetic == _FLOAT32:
         found[0] += f", and by {errors.from_float64:.1e} from the engine's in float64"
     if saved_as != float_types[0]:
-        found.append(f"The checkpoint is in {saved_as}, since {float_types[0]} was off by more than {TOLERANCE:g}")
+        found.append(
+            f"The checkpoint is in {saved_as}, since {float_types[0]} was off by more than {TOLERANCE / 2:.0e}"
+        )
     if errors.from_engine > TOLERANCE:
         found.append(f"It is not within {TOLERANCE:g}, and float32 alone moves the engine's by {errors.rounding:.1e}")
     error = float(f"{errors.from_engine:.2g}")
@@ -134,7 +137,7 @@ def _checked(
 
 
 def _trial_tokens(model: Model, alphabet: Alphabet) -> list[Array]:
-    """Random words as the model reads them, in batches whose logits fit in memory."""
+    """Random words as the model reads them, in batches whose logits and attention fit in memory."""
     rng = np.random.default_rng(0)
     if isinstance(codec := model.codec, PromptCodec):
         prompts = codec.tokens(_random_rows(rng, len(codec.symbols), codec.length))
@@ -149,7 +152,7 @@ def _trial_tokens(model: Model, alphabet: Alphabet) -> list[Array]:
     for group in groups:
         tokens = group.shape[1]
         affordable = group[: max(1, _CHECKED_PRODUCTS // (tokens * model.parameters))]
-        size = max(1, _BATCH_LOGITS // (tokens * len(model.network.embedding)))
+        size = max(1, _BATCH_NUMBERS // (tokens * max(tokens, len(model.network.embedding))))
         batches += np.split(affordable, range(size, len(affordable), size))
     return batches
 

@@ -42,7 +42,7 @@ def test_the_command_says_what_it_measured(cli, tmp_path):
     outcome = cli("compile", str(tmp_path / "model"), "--format", "hf", "-o", str(tmp_path / "hf"), "--json")
     facts = json.loads(outcome.out)
     assert 0 < facts["largest_logit_error"] < 1e-5
-    assert "4 words of up to 257 tokens" in facts["logits"]
+    assert "6 words of up to 1,025 tokens" in facts["logits"]
     assert not [key for key in facts if "exact" in key]
     config = config_of(tmp_path / "hf")
     assert config["abacist_fidelity"]["logits"] == facts["logits"]
@@ -60,7 +60,7 @@ def test_a_wrong_conversion_is_not_saved(monkeypatch, tmp_path):
 def test_where_float32_is_too_coarse(tmp_path):
     facts = abacist.compile(tiny(output_gain=2**14), tmp_path, format="hf").info()
     assert config_of(tmp_path)["dtype"] == facts["arithmetic"] == "float64"
-    assert "since float32 was off by more than 0.0001" in facts["logits"]
+    assert "since float32 was off by more than 5e-05" in facts["logits"]
     facts = abacist.compile(tiny(output_gain=2**14), format="hf", arithmetic="float32").info()
     assert facts["arithmetic"] == "float32"
     assert "not within 0.0001" in facts["logits"]
