@@ -129,3 +129,10 @@ def test_a_rounded_model_is_exported_as_its_program(tmp_path):
 def test_a_model_that_has_neither_floats_nor_a_program():
     with pytest.raises(AbacistError, match="which no stock architecture does"):
         abacist.compile(abacist.compile("parity:4", check=False), format="hf")
+
+
+@pytest.mark.parametrize("positions", ["none", "learned", "alibi"])
+def test_an_export_is_a_source_with_its_models_results(positions, tmp_path):
+    model = abacist.load(tiny(positions=positions))
+    abacist.compile(model, tmp_path, format="hf", check=False)
+    assert abacist.verify(tmp_path, model, max_length=5).verdict != "differ"
