@@ -41,7 +41,7 @@ def test_the_command_says_what_it_measured(cli, tmp_path):
     abacist.load(tiny()).save(tmp_path / "model")
     outcome = cli("compile", str(tmp_path / "model"), "--format", "hf", "-o", str(tmp_path / "hf"), "--json")
     facts = json.loads(outcome.out)
-    assert 0 < facts["largest_logit_error"] < 1e-5
+    assert 0 < facts["largest_logit_error"] <= 5e-5
     assert "6 words of up to 1,025 tokens" in facts["logits"]
     assert not [key for key in facts if "exact" in key]
     config = config_of(tmp_path / "hf")

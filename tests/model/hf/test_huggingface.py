@@ -103,8 +103,8 @@ def test_what_cannot_be_exported(tmp_path):
     with pytest.raises(abacist.AbacistError, match="another name"):
         abacist.compile('cr:x = "<accept>"', tmp_path, format="hf", check=False)
     abacist.compile("dyck1", tmp_path, format="hf", check=False)
-    with pytest.raises(abacist.AbacistError, match="not a source"):
-        abacist.load(tmp_path)
+    with pytest.raises(abacist.AbacistError, match="cannot be compiled"):
+        abacist.compile(tmp_path, format="hf")
 
 
 @pytest.mark.parametrize("attention", ["sdpa", "eager"])
