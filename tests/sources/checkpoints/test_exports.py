@@ -1,13 +1,20 @@
 """The folders that Abacist exports are sources as they stand."""
 
+import itertools
 import json
 
+import numpy as np
 import pytest
 import safetensors.numpy
 from tiny_checkpoints import random_words
 
 import abacist
+from abacist.model.model import Floating, Model
+from abacist.model.network import map_tensors
 from abacist.sources.abilities import guide_of
+from abacist.sources.models.codecs import PositionCodec, PromptCodec
+from abacist.training.config import ModelSettings
+from abacist.training.initial import Initialiser
 
 
 def export(source, folder):
@@ -29,6 +36,29 @@ def test_an_export_gives_its_programs_results(tmp_path, name, symbols, early):
     assert source.domain.max_length == config["abacist_guarantee"]["exact_length_fused_attention"]
     assert source.values(source.encode(words)).tolist() == program.values(program.encode(words)).tolist()
     assert (guide_of(source) is None) == early
+
+
+@pytest.mark.parametrize(
+    ("codec", "tokens", "outputs", "positions"),
+    [
+        (PositionCodec(["a", "b"]), 3, 1, "alibi"),
+        (PositionCodec(["a", "b"], answer="next"), 3, 3, "rotary"),
+        (PromptCodec(["a", "b"], [4, *[[2, 3]] * 4], [False, True], [[0], [1]]), 6, 2, "learned"),
+        (PromptCodec(["a", "b"], [[2, 3], [4, 5], [6, 7], [8, 9]], [3, 4, 5], [[0, 1], [1, 0], [1, 1]]), 10, 2, "none"),
+    ],
+)
+def test_a_float_models_export_gives_its_results(tmp_path, codec, tokens, outputs, positions):
+    rng = np.random.default_rng(0)
+    network = Initialiser(ModelSettings(width=8, hidden=5, positions=positions), rng).network(
+        tokens, outputs, 8, "none"
+    )
+    network = map_tensors(network, lambda _, tensor: tensor + rng.normal(0, 0.5, tensor.shape).astype(np.float32))
+    model = Model(network, Floating(), codec, trained=True)
+    abacist.compile(model, tmp_path, format="hf", check=False)
+    words = list(itertools.product("ab", repeat=4))
+    expected = abacist.load(model).results(words).tolist()
+    assert abacist.load(tmp_path).results(words).tolist() == expected
+    assert len(set(expected)) > 1
 
 
 def test_promises_carry_over(tmp_path):

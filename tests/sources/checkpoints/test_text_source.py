@@ -84,6 +84,14 @@ def test_generated_text_is_split_into_symbols():
     assert source.results(WORDS).tolist() == [tuple(text.strip()) for text in texts]
 
 
+def test_a_comparison_stays_within_the_positions():
+    tokenizer = bpe_tokenizer()
+    source = load(tokenizer, None, after=":", separator=" ")
+    comparison = abacist.verify(source, source, alphabet="ab", effort=0.01)
+    assert comparison
+    assert comparison.domain.endswith("of length up to 18")
+
+
 def test_every_word_of_the_domain_fits_the_positions():
     source = load(bpe_tokenizer(MERGES), before="y:", separator=" ")
     longest = source.domain.max_length

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from abacist.errors import AbacistError, option
@@ -36,16 +37,16 @@ class TextCheckpoint(Source):
         self.name = name
         self.lookup = lookup
         self.kind = card.kind
-        self.domain = Domain(Alphabet((), open=True))
         self._check_card()
+        typical = TextSpelling(card, lookup, self._any_alphabet)
+        room = room_for_word(card, lookup.model, len(typical.empty_word))
+        self.domain = Domain(Alphabet((), open=True), 0 if typical.empty_word else 1, typical.longest_word(room))
 
     def _check_card(self) -> None:
         """All that can be checked without an alphabet."""
-        before = self.lookup.prompt_ids(self.card.before, "`before`")
-        after = self.lookup.prompt_ids(self.card.after, "`after`")
-        room_for_word(self.card, self.lookup.model, len(before) + len(after))
+        self.lookup.prompt_ids(self.card.before, "`before`")
+        self.lookup.prompt_ids(self.card.after, "`after`")
         answer_of(self.card, self.lookup, {}, lambda tokens: ())
-        self.lookup.require_tokenizer()
 
     def distinctions(self) -> Sequence[CharacterSet]:
         return ()
@@ -78,7 +79,7 @@ class TextCheckpoint(Source):
         alphabet = Alphabet(tuple(symbols))
         if self.kind is Kind.NEXT_SYMBOLS or not alphabet.by_character:
             raise self._needs_alphabet()
-        source = self.over(alphabet if symbols else self._any_alphabet())
+        source = self.over(alphabet if symbols else self._any_alphabet)
         batch = source.encode(words)
         return _WordsWithSource(batch.ids, batch.starts, source)
 
@@ -111,12 +112,14 @@ class TextCheckpoint(Source):
             raise self._needs_alphabet()
         return words.source
 
+    @cached_property
     def _any_alphabet(self) -> Alphabet:
-        """For a batch of empty words, whose results do not depend on it."""
-        for token in sorted(self.lookup.tokenizer.get_vocab()):
-            if token.isalnum() and self.can_read(token):
+        """One plain symbol, which stands in for those that are not known yet."""
+        tokens = self.lookup.tokenizer.get_vocab()
+        for token in sorted(tokens, key=lambda token: (len(token), not token.isalnum(), token)):
+            if token.split() == [token] and self.can_read(token):
                 return Alphabet((token,))
-        raise self._needs_alphabet()
+        raise AbacistError("the tokenizer cannot read any of its own tokens. Give the card `symbols`.")
 
     def _needs_alphabet(self) -> AbacistError:
         return AbacistError(f"{self.name} lists no `symbols`, so it needs them from {option('alphabet')}.")

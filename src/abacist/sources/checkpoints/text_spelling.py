@@ -46,7 +46,8 @@ class TextSpelling:
         rows = self._rows(self._texts(words))
         tokens = np.fromiter(chain.from_iterable(rows), np.int64)
         spelt = Spelt(tokens, np.array([len(row) for row in rows], np.int64))
-        self._check_readable(words, spelt)
+        self._check_in_range(spelt)
+        self._check_known(words, spelt)
         return spelt
 
     def places(self, words: Words) -> Array:
@@ -91,8 +92,8 @@ class TextSpelling:
         rows = [row.tolist() for row in np.split(by_table.tokens, by_table.lengths.cumsum()[:-1])]
         if rows != self._rows(self._texts(trials)):
             return None
-        self._check_readable(trials, by_table)
-        return table
+        self._check_in_range(by_table)
+        return None if self.lookup.tokenizer.unk_token_id in table.tokens[1:] else table
 
     def _words_that_could_merge(self) -> Words:
         """Each symbol, each pair of them alone and inside a word, and each token that spells a longer word."""
@@ -123,12 +124,12 @@ class TextSpelling:
             raise AbacistError(f"the tokenizer cannot read the word in its prompt: {cause(error)}.") from None
         return encoded
 
-    def _check_readable(self, words: Words, spelt: Spelt) -> None:
+    def _check_in_range(self, spelt: Spelt) -> None:
+        self.lookup.input_id(int(spelt.tokens.max(initial=0)), "a token that the tokenizer gives")
+
+    def _check_known(self, words: Words, spelt: Spelt) -> None:
         """The empty word's tokens are the card's own choice, even where one of them also stands for the unknown."""
         owners = np.repeat(np.arange(len(words)), spelt.lengths)
-        outside = np.flatnonzero(spelt.tokens >= self.lookup.model.input_tokens)
-        if len(outside):
-            self.lookup.input_id(int(spelt.tokens[outside[0]]), "a token that the tokenizer gives")
         unknown = self.lookup.tokenizer.unk_token_id
         counts = np.bincount(owners[spelt.tokens == unknown], minlength=len(words))
         if (has_more := counts > self.empty_word.count(unknown)).any():

@@ -25,15 +25,12 @@ class TokenLookup:
     @cached_property
     def tokenizer(self) -> PreTrainedTokenizerBase:
         """It is opened only if some text needs it."""
-        return self.require_tokenizer()()
-
-    def require_tokenizer(self) -> TokenizerOpener:
         if self._open_tokenizer is None:
             raise AbacistError(
                 "the model comes without a tokenizer, so it cannot read text. Give `symbols` and all other tokens "
                 "as ids, or give a `tokenizer`."
             )
-        return self._open_tokenizer
+        return self._open_tokenizer()
 
     def input_id(self, token: Token, key: str) -> int:
         return _in_range(self._id(token, key), self.model.input_tokens, key)
