@@ -1,4 +1,5 @@
 from . import logic as logic
+from .analysis.probes.survey import ProbeScore as ProbeScore
 from .analysis.spectrum import Spectrum as Spectrum
 from .api.analysing import guess_transcript as guess_transcript
 from .api.analysing import protocol as protocol
@@ -6,6 +7,7 @@ from .api.analysing import spectrum as spectrum
 from .api.analysing import transcripts as transcripts
 from .api.compiling import compile as compile
 from .api.deciding import decide as decide
+from .api.probing import probe as probe
 from .api.tracing import trace as trace
 from .api.training import Trained as Trained
 from .api.training import train as train
@@ -25,6 +27,7 @@ from .logic.regular.decision import Decision as Decision
 from .model.backends.number_set import NumberSet as NumberSet
 from .model.inspection import Inspection as Inspection
 from .model.model import Model as Model
+from .report.probe_report import Probes as Probes
 from .report.trace import Trace as Trace
 from .sources import Source as Source
 from .sources import load as load

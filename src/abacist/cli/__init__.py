@@ -8,7 +8,7 @@ import click
 
 import abacist
 from abacist import files
-from abacist.cli import analyse, compile, decide, info, reports, run, train, translate, verify
+from abacist.cli import analyse, compile, decide, info, probe, reports, run, train, translate, verify
 from abacist.errors import AbacistError, option_spelling
 
 FAILED = 2
@@ -21,6 +21,7 @@ FAILED = 2
         info.info,
         compile.compile,
         verify.verify,
+        probe.probe,
         decide.decide,
         translate.decompile,
         translate.circuit,

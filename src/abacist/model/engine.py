@@ -1,7 +1,8 @@
 """Runs any model on token ids, from its weights alone."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
 
@@ -32,6 +33,11 @@ def backend_for(arithmetic: Arithmetic) -> ArrayBackend:
 
         return IteratedBackend(arithmetic)
     return RoundedBackend(arithmetic) if isinstance(arithmetic, Rounded) else FloatBackend(arithmetic)
+
+
+def _by_length(lengths: Array) -> Iterator[Array]:
+    """The indices of the sequences of each length."""
+    return (np.flatnonzero(lengths == length) for length in np.unique(lengths))
 
 
 class Engine:
@@ -95,9 +101,14 @@ class Engine:
         """An inspection for each row of `tokens`, from one pass."""
         ops = self.ops
         network = self.model.network
-        self._check_inspected_size(tokens, attention)
+        self._check_inspected_size([tokens.shape[1]] * len(tokens), attention)
         streams: list[Array] = []
-        reader = Reader(ops, network, watch=lambda stream: streams.append(stream.copy()))
+
+        def record(layer: int, stream: Array) -> Array:
+            streams.append(stream.copy())
+            return stream
+
+        reader = Reader(ops, network, hook=record)
         outputs = ops.numbers(reader.logits(reader.read(tokens)))
         activations = np.stack([ops.numbers(stream) for stream in streams], axis=1)
         patterns = []
@@ -111,19 +122,65 @@ class Engine:
             for word in range(len(tokens))
         ]
 
+    def inspect_each(self, sequences: Sequence[Array], attention: bool = False) -> list[Inspection]:
+        """An inspection for each sequence of tokens, from one pass for each length."""
+        lengths = [len(tokens) for tokens in sequences]
+        self._check_inspected_size(lengths, attention)
+        inspections: dict[int, Inspection] = {}
+        for group in _by_length(np.array(lengths)):
+            batch = np.stack([sequences[index] for index in group])
+            inspections.update(zip(group.tolist(), self.inspect_batch(batch, attention), strict=True))
+        return [inspections[index] for index in range(len(sequences))]
+
+    def flat_activations(self, words: Words) -> Array:
+        """The residual streams, of shape (layers + 1, len(words.ids), width)."""
+        if not len(words):
+            return np.empty((self.model.layers + 1, 0, self.model.width))
+        inspections = self.inspect_each(np.split(words.ids, words.starts[1:-1]))
+        return np.concatenate([inspection.activations for inspection in inspections], axis=1)
+
+    def edited_outputs(self, words: Words, layer: int, change: Array) -> Array:
+        """The outputs at the end of each word, if `change` is added to the stream after `layer`.
+
+        It has a row for each of `words.ids`. The rounded arithmetic takes the nearest number that it has.
+        """
+        if not 0 <= layer <= self.model.layers or change.shape != (len(words.ids), self.model.width):
+            raise AbacistError(
+                f"an edit needs a layer from 0 to {self.model.layers}, and {self.model.width:,} numbers for each token."
+            )
+        outputs = np.empty((len(words), self.model.network.readout.bias.size))
+        for starts, lengths in self._groups(words):
+            # Padding repeats a word's last token. Nothing attends to it, and its outputs are not read.
+            places = starts[:, None] + np.minimum(np.arange(lengths[-1]), lengths[:, None] - 1)
+            reader = Reader(self.ops, self.model.network, hook=partial(self._add_at, layer, change[places]))
+            with np.errstate(over="ignore", invalid="ignore"):
+                logits = reader.numbers(reader.logits(reader.read(words.ids[places], lengths=lengths)))
+            outputs[words.starts.searchsorted(starts)] = logits[np.arange(len(starts)), lengths - 1]
+        return self.finite(outputs)
+
+    def _add_at(self, edited_layer: int, change: Array, layer: int, stream: Array) -> Array:
+        """A reader's hook. `change` has the shape (words, positions, width)."""
+        if layer != edited_layer:
+            return stream
+        edited = self.ops.numbers(stream) + change
+        if isinstance(self.model.arithmetic, Rounded):  # it floors, which would turn a change of 0.999 into none
+            edited += 0.5 ** (self.model.arithmetic.fraction_bits + 1)
+        return self.ops.from_real(np.ascontiguousarray(edited.transpose(2, 0, 1)))
+
     def finite(self, outputs: Array) -> Array:
         """The outputs, unless the model has overflowed."""
         if not np.isfinite(outputs).all():
             raise AbacistError(f"the model overflows {self.model.arithmetic} on this input, so it has no answer.")
         return outputs
 
-    def _check_inspected_size(self, tokens: Array, attention: bool) -> None:
-        words, length = tokens.shape
-        size = words * length * (self.model.layers + 1) * self.model.width
+    def _check_inspected_size(self, lengths: list[int], attention: bool) -> None:
+        size = sum(lengths) * (self.model.layers + 1) * self.model.width
         if attention:
-            size += words * length**2 * sum(len(block.attention.heads) for block in self.model.network.layers)
+            heads = sum(len(block.attention.heads) for block in self.model.network.layers)
+            size += heads * sum(length**2 for length in lengths)
         if size > MAX_INSPECTED:
-            raise AbacistError(f"that is {size:,} numbers, and the limit is {MAX_INSPECTED:,}. Use a shorter word.")
+            fix = "a shorter word" if len(lengths) == 1 else "fewer or shorter words"
+            raise AbacistError(f"that is {size:,} numbers, and the limit is {MAX_INSPECTED:,}. Use {fix}.")
 
     def _decoded(self, tokens: Array) -> Array | None:
         """The outputs from the compiled decoder, if it can run this model on these tokens."""

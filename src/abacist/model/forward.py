@@ -128,8 +128,8 @@ class Reader(SequenceReader[V], Generic[T, V]):
     ops: Backend[T, V]
     network: Network[T]
     position: int = 0
-    watch: Callable[[V], None] = lambda stream: None
-    """Sees the stream before the first layer and after each."""
+    hook: Callable[[int, V], V] = lambda layer, stream: stream
+    """Sees the stream after the embedding, which is layer 0, and after each layer. What it returns is read on."""
     caches: dict[int, AttentionCache[V]] = field(default_factory=dict)
     """One for each layer, even where layers run the same block."""
     words: int | None = None
@@ -150,8 +150,7 @@ class Reader(SequenceReader[V], Generic[T, V]):
         ops = self.ops
         layers = self.network.layers
         self._admit(inputs, lengths)
-        stream = self.place(inputs)
-        self.watch(stream)
+        stream = self.hook(0, self.place(inputs))
         for index, block in enumerate(layers):
             if index not in self.caches:
                 self.caches[index] = AttentionCache()
@@ -163,7 +162,7 @@ class Reader(SequenceReader[V], Generic[T, V]):
                 stream = run_block(ops, block, stream, cache, skip if is_last else 0)
             except AbacistError as error:
                 raise AbacistError(f"block {index}, {error}") from None
-            self.watch(stream)
+            stream = self.hook(index + 1, stream)
         if not layers:
             stream = ops.span(stream, slice(skip, None))
         return ops.normalise(self.network.norm, stream)

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from abc import abstractmethod
+from collections.abc import Iterable
 from dataclasses import asdict
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, overload
 
 import numpy as np
 
 from abacist.comparison import Comparison
+from abacist.errors import AbacistError
 from abacist.model.engine import Engine
 from abacist.model.inspection import Inspection
 from abacist.model.model import Model
@@ -50,13 +52,42 @@ class ModelSource(Source):
     def prompt(self, word: Word) -> Array:
         """The tokens that the model reads for a word."""
 
-    def inspect(self, word: Word, attention: bool = False) -> Inspection:
+    @overload
+    def inspect(self, word: str, attention: bool = False) -> Inspection: ...
+    @overload
+    def inspect(self, word: Iterable[Word], attention: bool = False) -> Inspection | list[Inspection]: ...
+    def inspect(self, word: str | Iterable[Word], attention: bool = False) -> Inspection | list[Inspection]:
         """The activations as the model reads `word`, and with `attention` each head's weights as well.
 
-        >>> abacist.compile("dyck1").inspect("())(")["underflow"].tolist()  # position 0 is BOS
+        A list of words gives a list of inspections, as `inspect_batch` does. A list of single symbols is one word.
+
+        >>> model = abacist.compile("dyck1")
+        >>> model.inspect("())(")["underflow"].tolist()  # position 0 is BOS
         [0.0, 0.0, 0.0, 1.0, 0.0]
+        >>> [seen["dyck1"][-1].item() for seen in model.inspect(["()", "(()"])]
+        [1.0, 0.0]
         """
-        return self.engine.inspect(self.prompt(word), attention)
+        if isinstance(word, str | bytes) or not isinstance(word, Iterable):
+            return self.engine.inspect(self.prompt(word), attention)
+        entries = list(word)
+        if all(map(self._is_one_symbol, entries)):
+            return self.engine.inspect(self.prompt([str(entry) for entry in entries]), attention)
+        return self.inspect_batch(entries, attention)
+
+    def inspect_batch(self, words: Iterable[Word], attention: bool = False) -> list[Inspection]:
+        """An inspection for each of `words`, with `attention` as for `inspect`. Words of one length share a pass.
+
+        >>> [seen["majority"].tolist() for seen in abacist.compile("majority").inspect_batch(["a", "b"])]
+        [[0.0, 1.0], [0.0, 0.0]]
+        """
+        if isinstance(words, str):
+            raise AbacistError("this takes a list of words. For one word, use inspect().")
+        return self.engine.inspect_each([self.prompt(word) for word in words], attention)
+
+    def _is_one_symbol(self, entry: object) -> bool:
+        if isinstance(entry, str):
+            return len(self.domain.alphabet.split(entry)) == 1
+        return not isinstance(entry, Iterable)
 
     def save(self, folder: str | PathLike[str]) -> None:
         """Write the model into `folder`, as a stock checkpoint if it was compiled as one.

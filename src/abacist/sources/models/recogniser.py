@@ -66,7 +66,7 @@ class Recogniser(ModelSource):
 
     def named_values(self, words: Words) -> dict[str, Array]:
         """Each direction of the residual stream after the last block, and the output."""
-        runs = [self.engine.inspect(ids) for ids in np.split(words.ids, words.starts[1:-1])]
+        runs = self.engine.inspect_each(np.split(words.ids, words.starts[1:-1]))
         stream = np.concatenate([run.activations[-1] for run in runs])
         names = self.model.directions or [f"direction {index}" for index in range(self.model.width)]
         named = dict(zip(names, stream.T, strict=True))
@@ -74,6 +74,15 @@ class Recogniser(ModelSource):
         labels = ["output"] if self.kind is Kind.TRUTH else [f"next {s}" for s in (*self.codec.symbols, "end")]
         named.update({f"<{label}>": column for label, column in zip(labels, outputs.T, strict=True)})
         return named
+
+    def activations(self, words: Words) -> Array:
+        return self.engine.flat_activations(words)
+
+    def edited_results(self, words: Words, layer: int, change: Array) -> Array:
+        return self.codec.scores(self.engine.edited_outputs(words, layer, change)).results
+
+    def attention(self, word: Array) -> list[Array]:
+        return list(self.engine.inspect(Words.join([word]).ids, attention=True).attention)
 
     def exact_program(self, max_size: int | None = None) -> Program:
         from abacist.decompiler.symbolic import MAX_SIZE, decompile

@@ -1,0 +1,151 @@
+"""What probing needs besides the model and the program: words that exercise the values, and an untrained model."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+
+from abacist.errors import AbacistError, option
+from abacist.logic import Formula, Program
+from abacist.logic.regular.characters import other_classes
+from abacist.model.model import Floating, Model
+from abacist.model.network import Network, map_tensors
+from abacist.results import Kind
+from abacist.sources import Domain, Source, load
+from abacist.sources.abilities import Adapts, HasModel, IsProgram, guide_of
+from abacist.sources.models.codecs import PositionCodec
+from abacist.sources.source import Facts
+from abacist.training.config import ModelSettings
+from abacist.training.data.sampler import members_and_misses
+from abacist.training.initial import POSITION_SCALE, Initialiser
+from abacist.verification.steer import lopsided_words
+from abacist.words import Alphabet, Array, Words
+
+_MOST_RUNS = 8
+_MOST_LANGUAGES = 6
+
+
+def shared_alphabet(model: Source, source: Source, declared: Alphabet | None) -> Alphabet:
+    """The symbols that either spells and both read. If both read any other token too, one stands for those."""
+    if declared:
+        for reader in (model, source):
+            for symbol in declared.symbols:
+                if not _reads(reader, symbol):
+                    raise AbacistError(f"{reader.name} cannot read {symbol!r}: it reads {reader.domain}.")
+        return declared
+    symbols = list(dict.fromkeys(source.domain.alphabet.symbols + model.domain.alphabet.symbols))
+    if isinstance(model, HasModel):  # a checkpoint that reads any text has no one token for all other symbols
+        symbols += other_classes([], symbols)
+    shared = tuple(symbol for symbol in symbols if _reads(model, symbol) and _reads(source, symbol))
+    needed = [symbol for symbol in source.domain.alphabet.symbols if symbol not in shared]
+    if needed or not shared:
+        raise AbacistError(
+            f"{model.name} reads {model.domain.alphabet}, and {source.name} reads {source.domain.alphabet}. "
+            f"If they share some symbols, choose those with {option('alphabet')}."
+        )
+    return Alphabet(shared)
+
+
+def _reads(source: Source, symbol: str) -> bool:
+    if isinstance(source, Adapts):
+        return source.can_read(symbol)
+    return source.domain.alphabet.open or symbol in source.domain.alphabet.ids
+
+
+def draw_words(source: Source, domain: Domain, lengths: range, count: int, rng: np.random.Generator) -> Words:
+    """Two thirds are members and near misses, if the sampler finds any. The rest are random, or have long runs."""
+    batches = []
+    languages = _languages(source, domain)
+    for language in languages:
+        with suppress(AbacistError):  # it has no member of these lengths, or no other word
+            pairs = max(1, count // (3 * len(languages)))
+            batches.append(Words.from_padded(members_and_misses(language, lengths, pairs, rng)))
+    rest = max(2, count - sum(map(len, batches)))
+    batches.append(lopsided_words(domain.alphabet, lengths[-1], _MOST_RUNS, rest // 2, rng))
+    batches.append(_random_words(domain.alphabet, lengths[-1], rest - rest // 2, rng))
+    return Words.from_flat(np.concatenate([batch.ids for batch in batches]))
+
+
+def _random_words(alphabet: Alphabet, length: int, count: int, rng: np.random.Generator) -> Words:
+    """Each word has letter frequencies of its own, so that counts vary apart from the position."""
+    size = len(alphabet.symbols)
+    frequencies = rng.dirichlet(np.full(size, 2.0), count)
+    return Words.join(rng.choice(size, length, p=own) + 1 for own in frequencies)
+
+
+def _languages(source: Source, domain: Domain) -> list[Source]:
+    """The source's own language, those of its program's last few Booleans, and that of its promises.
+
+    The members of `balanced` are the hard cases for `dyck1`: without them, a probe need not know of any underflow.
+    """
+    guide = guide_of(source)
+    languages: list[Source] = []
+    if source.kind is Kind.TRUTH and not isinstance(source, IsProgram):
+        languages.append(_Language(domain, _over(source, domain.alphabet), guide))
+    elif guide is not None:
+        formulas = [(name, value) for name, value in guide.definitions if isinstance(value, Formula)]
+        for definition in formulas[-_MOST_LANGUAGES:]:
+            part = Program((definition,), guide.declared)
+            languages.append(_Language(domain, _over(load(part), domain.alphabet), part))
+    if domain.promises:
+        languages.append(_Language(Domain(domain.alphabet), domain.keeps_promises, guide_of(domain.promises[0])))
+    return languages
+
+
+def _over(source: Source, alphabet: Alphabet) -> Callable[[Words], Array]:
+    return lambda words: source.values_by_position(alphabet.translate(words, source.domain.alphabet))
+
+
+class _Language(Source):
+    """A test of each prefix, as the source that the sampler needs."""
+
+    name = "the language"
+    causal = True
+
+    def __init__(self, domain: Domain, test: Callable[[Words], Array], guide: Program | None) -> None:
+        self.domain = domain
+        self._test = test
+        self._guide = guide
+
+    def values(self, words: Words) -> Array:
+        return self._test(words)
+
+    def final_values(self, words: Words) -> Array:
+        return self._test(words)[words.ends]
+
+    def guide(self) -> Program | None:
+        return self._guide
+
+    def info(self) -> Facts:
+        return self.domain_facts()
+
+    @property
+    def cost(self) -> int:
+        return 1
+
+
+def untrained_like(model: Source, alphabet: Alphabet, layers: int, width: int, rng: np.random.Generator) -> Source:
+    """One of our own networks is drawn again. Any other model gets one of ours, with as many layers and as wide."""
+    if isinstance(model, HasModel):
+        network = _redrawn(model.model.network, rng)
+        return load(replace(model.model, network=network, arithmetic=Floating(), directions=()))
+    settings = ModelSettings(layers=layers, width=width, heads=1, hidden=width, norm="layer")
+    network = Initialiser(settings, rng).network(len(alphabet.tokens), 1, 0, "none")
+    return load(Model(network, Floating(), PositionCodec(list(alphabet.symbols))))
+
+
+def _redrawn(network: Network[Array], rng: np.random.Generator) -> Network[Array]:
+    """With the deviations that training starts from."""
+
+    def draw(name: str, tensor: Array) -> Array:
+        if name.endswith(".bias") or not tensor.size:
+            return np.zeros(tensor.shape, np.float32)
+        deviation = 1.0 if name == "embedding" else POSITION_SCALE
+        if name.endswith(".weight"):
+            deviation = (3 * tensor.shape[1]) ** -0.5
+        if name.endswith(".query.weight"):
+            deviation *= len(tensor) ** -0.5
+        return rng.standard_normal(tensor.shape, np.float32) * deviation
+
+    return map_tensors(network, draw)
