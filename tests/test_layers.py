@@ -23,6 +23,7 @@ ORDER = [
     "tasks",
     "machines",
     "logic",
+    "plotting",
     "settings",
     "tables",
     "spreadsheet",

@@ -3,14 +3,19 @@
 import html
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from abacist.analysis.cube import Cube as Cube
 from abacist.analysis.fourier import summarise, transform
 from abacist.analysis.sampled_levels import Interval, walk
+from abacist.plotting.style import BLUE, RED, Inches, new_figure, whole_number_ticks
 from abacist.words import Array
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 MAX_EXACT = 26
 """The longest words that are all listed."""
@@ -48,6 +53,18 @@ class Spectrum:
     """For sampled figures, 95% intervals."""
     influences_interval: list[Interval] | None = None
     average_sensitivity_interval: Interval | None = None
+
+    def plot(self) -> "Figure":
+        """A matplotlib figure of the weight by level and the influence by position, with any 95% intervals.
+
+        >>> abacist.spectrum("majority", 5).plot().savefig("spectrum.pdf")
+        """
+        with new_figure(Inches(3.6, 2.6), 2, columns=2) as (figure, (left, right)):
+            weights, influences = self._columns()
+            weights.draw(left, BLUE)
+            influences.draw(right, RED)
+            left.set_ylabel("Fourier weight")
+        return figure
 
     def __repr__(self) -> str:
         tables = [column.text() for column in self._columns()]
@@ -95,6 +112,15 @@ class _Column(NamedTuple):
                 f'<tr><td>{index}</td><td>{figure}</td><td><meter value="{self.values[index]}"></meter></td></tr>'
             )
         return f"<table>{''.join(rows)}</table>"
+
+    def draw(self, axes: "Axes", colour: str) -> None:
+        places = range(len(self.values))
+        axes.bar(places, self.values, color=colour)
+        if self.intervals:
+            lows, highs = zip(*self.intervals, strict=True)
+            axes.vlines(places, lows, highs, color="black", linewidth=1)
+        axes.set(xlabel=self.index_name, ylabel=self.value_name)
+        whole_number_ticks(axes)
 
     def _figures(self) -> Iterator[str]:
         for index, value in enumerate(self.values):

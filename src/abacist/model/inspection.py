@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from abacist.errors import AbacistError, plural, shorten
+from abacist.plotting.style import Inches, new_figure
 from abacist.words import Array
 
 if TYPE_CHECKING:
@@ -53,18 +54,18 @@ class Inspection:
         >>> abacist.compile("dyck1").inspect("())(").plot().savefig("stream.pdf")
         """
         streams, _, width = self.activations.shape
-        figure = _figure(2 + 2.2 * streams, 1.5 + 0.2 * min(width, _MAX_LABELS))
-        panels = figure.subplots(1, streams, sharey=True, squeeze=False)[0]
-        largest = float(np.abs(self.activations).max()) or 1
-        for layer, (panel, stream) in enumerate(zip(panels, self.activations, strict=True)):
-            image = panel.imshow(stream.T, cmap="RdBu_r", vmin=-largest, vmax=largest, aspect="auto")
-            panel.set(title=f"after layer {layer}" if layer else "embedding", xlabel="position")
-            panel.locator_params(integer=True)
-        if 0 < len(self.directions) <= _MAX_LABELS:
-            panels[0].set_yticks(range(width), [shorten(name, 30) for name in self.directions], parse_math=False)
-        else:
-            panels[0].set_ylabel("direction")
-        figure.colorbar(image, ax=list(panels), label="activation")
+        size = Inches(2.2 + 2 / streams, 1.5 + 0.2 * min(width, _MAX_LABELS))
+        with new_figure(size, streams, streams, sharey=True) as (figure, panels):
+            largest = float(np.abs(self.activations).max()) or 1
+            for layer, (panel, stream) in enumerate(zip(panels, self.activations, strict=True)):
+                image = panel.imshow(stream.T, cmap="RdBu_r", vmin=-largest, vmax=largest, aspect="auto")
+                panel.set(title=f"after layer {layer}" if layer else "embedding", xlabel="position")
+                panel.locator_params(integer=True)
+            if 0 < len(self.directions) <= _MAX_LABELS:
+                panels[0].set_yticks(range(width), [shorten(name, 30) for name in self.directions])
+            else:
+                panels[0].set_ylabel("direction")
+            figure.colorbar(image, ax=panels, label="activation")
         return figure
 
     def plot_attention(self) -> "Figure":
@@ -75,20 +76,15 @@ class Inspection:
         if not self.attention:
             raise AbacistError("there is no attention to plot. Inspect a model that has layers, with attention=True.")
         most_heads = max(len(heads) for heads in self.attention)
-        figure = _figure(1.2 + 2.4 * most_heads, 2.4 * len(self.attention))
-        grid = figure.add_gridspec(len(self.attention), most_heads)
-        for layer, heads in enumerate(self.attention):
-            for head, weights in enumerate(heads):
-                panel = figure.add_subplot(grid[layer, head])
-                image = panel.imshow(weights, cmap="Blues", vmin=0, vmax=1)
+        size = Inches(2.4 + 1.2 / most_heads, 2.4)
+        with new_figure(size, len(self.attention) * most_heads, most_heads) as (figure, panels):
+            for index, panel in enumerate(panels):
+                layer, head = divmod(index, most_heads)
+                if head >= len(self.attention[layer]):
+                    panel.remove()
+                    continue
+                image = panel.imshow(self.attention[layer][head], cmap="Blues", vmin=0, vmax=1)
                 panel.set(title=f"layer {layer + 1}, head {head}", xlabel="key", ylabel="query")
                 panel.locator_params(integer=True)
-        figure.colorbar(image, ax=figure.axes, label="weight")
+            figure.colorbar(image, ax=figure.axes, label="weight")
         return figure
-
-
-def _figure(width: float, height: float) -> "Figure":
-    """An empty figure of this many inches. matplotlib loads only here."""
-    from matplotlib.figure import Figure
-
-    return Figure((width, height), layout="constrained")

@@ -8,7 +8,8 @@ import numpy as np
 
 from abacist.errors import AbacistError, shorten
 from abacist.logic.circuits.circuit import Circuit
-from abacist.report.figures import BLUE, RED, Inches, Plot, new_figure
+from abacist.plotting.style import BLUE, RED, Inches, new_figure
+from abacist.report.figures import Plot
 from abacist.words import Array
 
 if TYPE_CHECKING:

@@ -11,7 +11,7 @@ import numpy as np
 from abacist.analysis.probes.attention_match import AttentionMatch, HeadMatch
 from abacist.analysis.probes.survey import ProbeScore
 from abacist.errors import shorten
-from abacist.report.figures import Inches, new_figure, whole_number_ticks
+from abacist.plotting.style import Inches, new_figure, whole_number_ticks
 from abacist.words import Array
 
 if TYPE_CHECKING:

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from abacist.machines.machine import Tape
-from abacist.report.figures import COLOURS, RED, Inches, Plot, new_figure, whole_number_ticks
+from abacist.plotting.style import COLOURS, RED, Inches, new_figure, whole_number_ticks
+from abacist.report.figures import Plot
 from abacist.sources.abilities import RunsMachine
 from abacist.sources.machine_runs import follow
 from abacist.words import Array, Word

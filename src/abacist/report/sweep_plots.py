@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from statistics import fmean
 from typing import TYPE_CHECKING
 
-from abacist.report.figures import GREY, Inches, log_y_axis, new_figure, series
+from abacist.plotting.style import GREY, Inches, log_y_axis, new_figure, series
 from abacist.report.summary import Cell, label, scores
 from abacist.training.sweep.records import Record
 

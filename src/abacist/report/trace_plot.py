@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from abacist.errors import AbacistError, shorten
-from abacist.report.figures import Inches, new_figure, whole_number_ticks
+from abacist.plotting.style import Inches, new_figure, whole_number_ticks
 from abacist.words import Array
 
 if TYPE_CHECKING:

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from abacist.errors import shorten
-from abacist.report.figures import Inches, Plot, in_parts, new_figure, series, shared_legend
+from abacist.plotting.style import Inches, new_figure, series, shared_legend
+from abacist.report.figures import Plot, in_parts
 from abacist.report.sections import Section
 from abacist.report.summary import BIN, SweepResults, bins, cell_of, cells, chosen, how_chosen, label
 from abacist.report.table import Table

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from abacist.report.figures import ORANGE, Inches, Plot, new_figure
+from abacist.plotting.style import ORANGE, Inches, new_figure
+from abacist.report.figures import Plot
 from abacist.report.sections import Section
 from abacist.report.summary import BIN, SweepResults, bins, cells, chosen, grouped, how_chosen, label
 from abacist.training.sweep.records import Record

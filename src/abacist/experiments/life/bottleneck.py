@@ -9,7 +9,8 @@ from itertools import pairwise
 from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
-from abacist.report.figures import GREY, Inches, Plot, log_y_axis, new_figure, series, shared_legend
+from abacist.plotting.style import GREY, Inches, log_y_axis, new_figure, series, shared_legend
+from abacist.report.figures import Plot
 from abacist.report.sections import Section
 from abacist.report.summary import SweepResults, cell_of, grouped, label, scores
 from abacist.report.table import Table

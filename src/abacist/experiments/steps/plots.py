@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from abacist.report.figures import GREY, Inches, Plot, new_figure, series, shared_legend
+from abacist.plotting.style import GREY, Inches, new_figure, series, shared_legend
+from abacist.report.figures import Plot
 from abacist.report.sections import Section
 from abacist.report.table import Table
 from abacist.words import Array

@@ -1,0 +1,1 @@
+"""The style of all figures. It knows nothing of what they show, and matplotlib loads only when one is drawn."""
