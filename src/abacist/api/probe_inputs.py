@@ -19,20 +19,16 @@ from abacist.sources.source import Facts
 from abacist.training.config import ModelSettings
 from abacist.training.data.sampler import members_and_misses
 from abacist.training.initial import POSITION_SCALE, Initialiser
-from abacist.verification.steer import lopsided_words
 from abacist.words import Alphabet, Array, Words
 
-_MOST_RUNS = 8
 _MOST_LANGUAGES = 6
 
 
 def shared_alphabet(model: Source, source: Source, declared: Alphabet | None) -> Alphabet:
     """The symbols that either spells and both read. If both read any other token too, one stands for those."""
     if declared:
-        for reader in (model, source):
-            for symbol in declared.symbols:
-                if not _reads(reader, symbol):
-                    raise AbacistError(f"{reader.name} cannot read {symbol!r}: it reads {reader.domain}.")
+        check_reads(model, declared)
+        check_reads(source, declared)
         return declared
     symbols = list(dict.fromkeys(source.domain.alphabet.symbols + model.domain.alphabet.symbols))
     if isinstance(model, HasModel):  # a checkpoint that reads any text has no one token for all other symbols
@@ -45,6 +41,12 @@ def shared_alphabet(model: Source, source: Source, declared: Alphabet | None) ->
             f"If they share some symbols, choose those with {option('alphabet')}."
         )
     return Alphabet(shared)
+
+
+def check_reads(source: Source, alphabet: Alphabet) -> None:
+    for symbol in alphabet.symbols:
+        if not _reads(source, symbol):
+            raise AbacistError(f"{source.name} cannot read {symbol!r}: it reads {source.domain}.")
 
 
 def _reads(source: Source, symbol: str) -> bool:
@@ -62,16 +64,21 @@ def draw_words(source: Source, domain: Domain, lengths: range, count: int, rng: 
             pairs = max(1, count // (3 * len(languages)))
             batches.append(Words.from_padded(members_and_misses(language, lengths, pairs, rng)))
     rest = max(2, count - sum(map(len, batches)))
-    batches.append(lopsided_words(domain.alphabet, lengths[-1], _MOST_RUNS, rest // 2, rng))
-    batches.append(_random_words(domain.alphabet, lengths[-1], rest - rest // 2, rng))
+    batches.append(_random_words(domain.alphabet, lengths[-1], rest, rng))
     return Words.from_flat(np.concatenate([batch.ids for batch in batches]))
 
 
 def _random_words(alphabet: Alphabet, length: int, count: int, rng: np.random.Generator) -> Words:
-    """Each word has letter frequencies of its own, so that counts vary apart from the position."""
+    """Each word has letter frequencies of its own, so that counts vary apart from the position.
+
+    It also has its own chance of drawing a new symbol and not repeating the last, so that some words are a few runs.
+    """
     size = len(alphabet.symbols)
-    frequencies = rng.dirichlet(np.full(size, 2.0), count)
-    return Words.join(rng.choice(size, length, p=own) + 1 for own in frequencies)
+    drawn = np.array([rng.choice(size, length, p=own) for own in rng.dirichlet(np.full(size, 2.0), count)]) + 1
+    chances = np.minimum(1, length ** rng.uniform(-1, 0.5, (count, 1)))
+    is_new = rng.random((count, length)) < chances
+    last_new = np.maximum.accumulate(np.where(is_new, np.arange(length), 0), axis=1)
+    return Words.from_rows(np.take_along_axis(drawn, last_new, axis=1))
 
 
 def _languages(source: Source, domain: Domain) -> list[Source]:
@@ -146,6 +153,9 @@ def _redrawn(network: Network[Array], rng: np.random.Generator) -> Network[Array
             deviation = (3 * tensor.shape[1]) ** -0.5
         if name.endswith(".query.weight"):
             deviation *= len(tensor) ** -0.5
-        return rng.standard_normal(tensor.shape, np.float32) * deviation
+        drawn = rng.standard_normal(tensor.shape, np.float32) * deviation
+        if name.endswith((".query.weight", ".key.weight")):
+            drawn[~tensor.any(axis=1)] = 0  # a head with an offset must have no scores
+        return drawn
 
     return map_tensors(network, draw)

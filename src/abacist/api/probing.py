@@ -13,16 +13,17 @@ from abacist.analysis.probes.attention_match import AttentionMatch, Patterns, ma
 from abacist.analysis.probes.editing import Editor
 from abacist.analysis.probes.prefix_split import PrefixSplit, split_prefixes
 from abacist.analysis.probes.survey import survey
-from abacist.analysis.probes.targets import find_targets
+from abacist.analysis.probes.targets import Target, find_targets
 from abacist.api.compiling import compile
-from abacist.api.probe_inputs import draw_words, shared_alphabet, untrained_like
+from abacist.api.probe_inputs import check_reads, draw_words, shared_alphabet, untrained_like
 from abacist.errors import AbacistError, option
 from abacist.model.model import Rounded
 from abacist.report import pages
 from abacist.report.probe_report import Probes, Sample
 from abacist.report.progress import counting
+from abacist.results import Kind
 from abacist.sources import Domain, Source, SourceLike, load
-from abacist.sources.abilities import Adapts, HasActivations, HasModel, HasNamedValues, IsProgram
+from abacist.sources.abilities import Adapts, HasActivations, HasModel, HasNamedValues, IsProgram, reads_prefixes
 from abacist.sources.resolve import AlphabetLike
 from abacist.words import Alphabet, Array, Words
 
@@ -33,7 +34,7 @@ FEWEST_WORDS = 50
 MAX_LENGTH = 4_096
 MAX_NUMBERS = 1 << 28
 """The most activations that are held at once. By default a large model gets so few words that they fit."""
-_WORDS_PER_LONGER_WORD = 16
+_WORDS_PER_LONGER_WORD = 10
 _ATTENTION_WORDS = 16
 _ATTENTION_LENGTH = 24
 
@@ -58,6 +59,7 @@ def probe(
     longer: int | None = None,
     words: int | None = None,
     edits: bool = True,
+    where: SourceLike | None = None,
     alphabet: AlphabetLike | None = None,
     seed: int = 0,
 ) -> Probes:
@@ -73,6 +75,7 @@ def probe(
         longer: The longest words that they are tried on. By default four times as long, if the model reads that many.
         words: How many words to draw. By default 1,000, or fewer for a very large model.
         edits: Whether to edit the stream as well, which takes most of the time for a deep model.
+        where: Use only the prefixes that this source accepts.
         alphabet: Use only words over these symbols.
         seed: Chooses the words, the untrained model and the edits.
 
@@ -86,12 +89,15 @@ def probe(
         files.check_replaceable(Path(output) / pages.REPORT)
     rng = np.random.default_rng(seed)
     reader, source, domain = _paired(load(model), load(program), alphabet)
+    if where is not None:
+        domain = _narrowed(domain, load(where))
     lengths = _lengths(reader, source, length, longer)
     layers, width = _shape(reader, domain.alphabet)
     word_count = _word_count(words, (layers + 1) * width * lengths.positions_per_word)
-    split = _split(source, domain, lengths, word_count, rng)
+    drawn = _words(source, domain, lengths, word_count, rng)
     chosen = [names] if isinstance(names, str) else names
-    targets = find_targets(source, split.for_source(source, split.words), chosen, compared)
+    targets = find_targets(source, domain.alphabet.translate(drawn, source.domain.alphabet), chosen, compared)
+    split = _split(drawn, lengths.fitted, domain, targets, rng)
     untrained = untrained_like(reader, domain.alphabet, layers, width, rng)
     no_edits = _why_no_edits(reader, source, edits)
     editor = None if no_edits else Editor(reader, source, targets, split, rng)
@@ -131,6 +137,15 @@ def _paired(model: Source, source: Source, alphabet: AlphabetLike | None) -> tup
     return model, source, Domain(shared, promises=tuple(promises.values()))
 
 
+def _narrowed(domain: Domain, where: Source) -> Domain:
+    check_reads(where, domain.alphabet)
+    where = where.over(domain.alphabet) if isinstance(where, Adapts) else where
+    promises = where.domain.promises
+    if where.kind is not Kind.TRUTH or not reads_prefixes(where):
+        raise AbacistError(f"{option('where')} must say true or false of each prefix, as a program or a regex does.")
+    return Domain(domain.alphabet, promises=(*domain.promises, *promises, where))
+
+
 def _lengths(model: Source, source: Source, length: int | None, longer: int | None) -> _Lengths:
     limit = min(MAX_LENGTH, *(each.domain.max_length or MAX_LENGTH for each in (model, source)))
     fitted = min(LENGTH, limit) if length is None else length
@@ -161,16 +176,22 @@ def _word_count(asked: int | None, numbers_per_word: float) -> int:
     return min(WORDS, most) if asked is None else asked
 
 
-def _split(source: Source, domain: Domain, lengths: _Lengths, words: int, rng: np.random.Generator) -> PrefixSplit:
-    usual = draw_words(source, domain, range(lengths.fitted // 2, lengths.fitted + 1), words, rng)
-    longer = Words.join([])
-    if lengths.longer > lengths.fitted:
-        span = range((lengths.fitted + lengths.longer + 1) // 2, lengths.longer + 1)
-        longer = draw_words(source, domain, span, words // _WORDS_PER_LONGER_WORD, rng)
-    split = split_prefixes(usual, longer, domain, rng)
+def _words(source: Source, domain: Domain, lengths: _Lengths, count: int, rng: np.random.Generator) -> Words:
+    """The usual words, and then a few longer ones."""
+    usual = draw_words(source, domain, range(1, lengths.fitted + 1), count, rng)
+    if lengths.longer == lengths.fitted:
+        return usual
+    span = range(lengths.fitted + 1, lengths.longer + 1)
+    longer = draw_words(source, domain, span, count // _WORDS_PER_LONGER_WORD, rng)
+    return Words.from_flat(np.concatenate((usual.ids, longer.ids)))
+
+
+def _split(words: Words, length: int, domain: Domain, targets: list[Target], rng: np.random.Generator) -> PrefixSplit:
+    classes = [target.values for target in targets if target.form.has_classes]
+    split = split_prefixes(words, length, domain, classes, rng)
     if not all(len(split.rows[part]) for part in (split.fitting, split.validation, split.held_out)):
         raise AbacistError(
-            f"the words drawn have only {split.held_out.stop:,} distinct prefixes that {source.name} speaks of, which "
+            f"the words drawn have only {split.held_out.stop:,} distinct prefixes that keep the promises, which "
             f"is too few to fit a probe and hold some out. Raise {option('length')}."
         )
     return split

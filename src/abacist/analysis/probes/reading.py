@@ -5,12 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from abacist.analysis.probes.linear_probe import LinearProbe
-from abacist.analysis.probes.prefix_split import PrefixSplit
+from abacist.analysis.probes.prefix_split import FEWEST_EXAMPLES, PrefixSplit
 from abacist.analysis.probes.targets import Form, Target
 from abacist.words import Array
 
-FEWEST_EXAMPLES = 3
-"""A score needs two classes with this many prefixes each."""
 _EXACT_NUMBER = 1e-4
 """A real number is read exactly if each error is below this share of its largest size."""
 _OWN_FEATURE_UP_TO = 64
