@@ -58,6 +58,21 @@ def root(judge: Judge) -> Frontier:
     return _judged(judge, rows, np.zeros(1, np.intp), judge.model.empty_prefix())
 
 
+def try_prefixes(start: Frontier, words: Words) -> None:
+    """For a model that answers only at the end of a word: on the cache, each prefix costs just one more position."""
+    judge = start.judge
+    size = judge.most_cached(int(words.lengths.max(initial=0)))
+    for first in range(0, len(words), size):
+        batch = np.arange(first, min(first + size, len(words)))
+        parents = np.zeros(len(batch), np.intp)
+        frontier = start
+        while frontier.length < judge.longest and (goes_on := words.lengths[batch] > frontier.length).any():
+            batch, parents = batch[goes_on], parents[goes_on]
+            ids = words.ids[words.starts[batch] + frontier.length + 1]
+            frontier = frontier.grow(Children(parents, ids, judge.table.step(frontier.states[parents], ids)))
+            parents = np.arange(len(batch))
+
+
 def own_ids(judge: Judge, ids: Array) -> Array:
     """From the ids of the search's alphabet to those of the model's."""
     return judge.domain.alphabet.translate(Words(ids, np.array([0, len(ids)])), judge.source.domain.alphabet).ids

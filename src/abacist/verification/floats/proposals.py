@@ -1,7 +1,7 @@
 """Whole words that are worth a forward pass: runs, patterns, random words, boundaries, and edits of close calls."""
 
 from collections.abc import Callable, Iterator
-from itertools import chain
+from itertools import cycle
 
 import numpy as np
 
@@ -13,6 +13,8 @@ from abacist.verification.steer import boundary_words
 from abacist.words import Array, Words, runs_of
 
 _BOUNDARY_ROUNDS = 4
+_OPEN_SHARE = 0.6
+"""Of the words, those that avoid a sure rejection. Left alone, nearly all soon leave a sparse language."""
 _PARENTS = 8
 """The most close calls that are edited at a time."""
 
@@ -29,12 +31,15 @@ class Proposer:
             if all(guide.result is not known.result for known in self.guides):
                 self.guides.append(guide)
         self.most_runs = 2 + 2 * max((guide.depth for guide in self.guides), default=3)
+        self.kinds = cycle([self._halves, self._shuffled, self._lopsided, self._random, self._pattern, self._lopsided, self._biased])
 
-    def fresh_words(self, longest: int, positions: int) -> Words:
-        """Words that owe nothing to the model, of each kind in turn."""
-        kinds = [self._random, self._lopsided, self._halves, self._pattern, self._lopsided, self._biased]
-        words = (kinds[turn % len(kinds)](self._length(longest)) for turn in range(positions))
-        return self._prepared(words, longest, positions)
+    def fresh_words(self, longest: int, positions: int, has_all_prefixes: bool) -> Words:
+        """Words that owe nothing to the model, of each kind in turn.
+
+        If all their prefixes will be judged, they are as long as they may be.
+        """
+        words = (kind(longest if has_all_prefixes else self._length(longest)) for kind in self.kinds)
+        return self._prepared(words, longest, positions, has_all_prefixes)
 
     def boundaries(self, longest: int, positions: int) -> Words:
         """Words on the boundaries of the specification's comparisons, and members and near misses of automata."""
@@ -55,11 +60,11 @@ class Proposer:
         if self.judge.wrong is not None and len(self.judge.wrong):
             parents.insert(0, self.judge.wrong)
         if not parents:
-            return self.fresh_words(longest, positions)
+            return self.fresh_words(longest, positions, self.judge.reads_prefixes)
         chosen = (parents[int(len(parents) * self.rng.random() ** 2)] for _ in range(positions))
         return self._prepared((self._edited(word, longest) for word in chosen), longest, positions)
 
-    def _prepared(self, words: Iterator[Array], longest: int, positions: int) -> Words:
+    def _prepared(self, words: Iterator[Array], longest: int, positions: int, has_all_prefixes: bool = False) -> Words:
         """As many of the words as fit, mended where they break a promise."""
         taken = []
         for word in words:
@@ -70,8 +75,8 @@ class Proposer:
         rows = np.zeros((len(taken), max(map(len, taken), default=0)), np.min_scalar_type(self.size + 1))
         for row, word in zip(rows, taken, strict=True):
             row[: len(word)] = word
-        legal = self.judge.table.legalised(rows, self.rng)
-        return legal if self.judge.reads_prefixes else self._cut_at_changes(legal)
+        legal = self.judge.table.mended(rows, self.rng.random(len(rows)) < _OPEN_SHARE, self.rng)
+        return legal if self.judge.reads_prefixes or has_all_prefixes else self._cut_at_changes(legal)
 
     def _cut_at_changes(self, words: Words) -> Words:
         """For a model that answers only at the end: half of the words end where the specification last changed."""
@@ -85,8 +90,7 @@ class Proposer:
         return Words.from_flat(words.ids[words.offsets <= np.repeat(lengths, words.lengths + 1)])
 
     def _length(self, longest: int) -> int:
-        """Prefixes come free with a word if the model reads them, so words are then as long as they may be."""
-        if self.judge.reads_prefixes or self.rng.random() < 0.25:
+        if self.rng.random() < 0.25:
             return longest
         return int(self.rng.integers(min(longest, max(1, self.judge.domain.min_length)), longest + 1))
 
@@ -109,6 +113,10 @@ class Proposer:
         """Runs of one length, as in a^n b^n."""
         count = int(self.rng.integers(2, max(3, min(self.size, 4)) + 1))
         return np.repeat(self._run_symbols(count), -(-length // count))
+
+    def _shuffled(self, length: int) -> Array:
+        """A few symbols equally often, in any order."""
+        return self.rng.permutation(self._halves(length))
 
     def _pattern(self, length: int) -> Array:
         """A short pattern again and again, between a short start and a short end."""
@@ -160,7 +168,7 @@ class Proposer:
         """A piece comes twice, or not at all."""
         piece = self._piece(word)
         copies = [word[piece]] * int(self.rng.choice((0, 2)))
-        return np.concatenate(list(chain([word[: piece.start]], copies, [word[piece.stop :]])))
+        return np.concatenate([word[: piece.start], *copies, word[piece.stop :]])
 
     def _regroup(self, word: Array) -> Array:
         """The symbols of a piece are sorted into runs."""

@@ -11,7 +11,7 @@ import numpy as np
 
 from abacist.verification.floats.beam import follow_margins
 from abacist.verification.floats.count_proof import CountProof, prove_by_counts
-from abacist.verification.floats.frontier import Frontier, root
+from abacist.verification.floats.frontier import Frontier, root, try_prefixes
 from abacist.verification.floats.judge import Judge
 from abacist.verification.floats.prefix_tree import try_all_short_words
 from abacist.verification.floats.proposals import Proposer
@@ -29,6 +29,9 @@ _FIRST_ROUND = 400
 """About how many positions the first round reads."""
 _GROWTH = 3
 _EDITING_TURNS = 4
+_FEWEST_FRESH_WORDS = 3
+_FULL_LENGTH_WORDS = 40
+"""No word is so long that the budget holds fewer of them than this."""
 
 
 @dataclass(frozen=True)
@@ -48,34 +51,39 @@ class Budget:
 def find_wrong_word(judge: Judge, positions: int, effort: Effort) -> CountProof | None:
     """What it finds is in the judge. A proof by letter counts comes first, if there can be one, and is returned."""
     proof = prove_by_counts(judge, effort.scale)
-    if not judge.is_finished:
-        _Search(judge, effort.rng()).run(positions)
+    search_in_rounds(judge, positions, effort.rng())
     return proof
 
 
+def search_in_rounds(judge: Judge, positions: int, rng: np.random.Generator) -> None:
+    if not judge.is_finished:
+        _Search(judge, positions, rng).run()
+
+
 class _Search:
-    def __init__(self, judge: Judge, rng: np.random.Generator) -> None:
+    def __init__(self, judge: Judge, positions: int, rng: np.random.Generator) -> None:
         self.judge = judge
+        self.positions = positions
         self.rng = rng
         self.proposer = Proposer(judge, rng)
         self.start: Frontier = root(judge)
         self.shrunk_length: int | None = None
 
-    def run(self, positions: int) -> None:
-        end = self.judge.positions + positions
-        rounds = max(1, round(math.log(positions / _FIRST_ROUND, _GROWTH)))
+    def run(self) -> None:
+        end = self.judge.positions + self.positions
+        rounds = max(1, round(math.log(self.positions / _FIRST_ROUND, _GROWTH)))
         for left in range(rounds, 0, -1):
             share = (_GROWTH - 1) / (_GROWTH**left - 1)
-            self.round(int(share * (end - self.judge.positions)))
+            self.round(int(share * max(0, end - self.judge.positions)))
 
     def round(self, positions: int) -> None:
         strategies: list[tuple[Callable[[int], None], float]] = [
-            (self.short_words, 0.2),
+            (self.short_words, 0.15),
             (self.fresh_words, 0.15),
+            (self.edits, 0.25),
             (self.beam_by_region, 0.2),
             (self.boundaries, 0.05),
             (self.beam_by_margin, 0.15),
-            (self.edits, 0.2),
         ]
         for strategy, share in strategies:
             if self.judge.is_finished:
@@ -91,7 +99,13 @@ class _Search:
         try_all_short_words(self.start, positions)
 
     def fresh_words(self, positions: int) -> None:
-        self.judge.try_words(self.proposer.fresh_words(self.reach(positions // 2), positions))
+        """Most faults grow with the length, so these words have the full length from the first round on."""
+        longest = self.reach(self.positions // _FULL_LENGTH_WORDS)
+        positions = max(positions, _FEWEST_FRESH_WORDS * longest)
+        if self.judge.reads_prefixes or self.start.cache is None:
+            self.judge.try_words(self.proposer.fresh_words(longest, positions, self.judge.reads_prefixes))
+        else:
+            try_prefixes(self.start, self.proposer.fresh_words(longest, positions, has_all_prefixes=True))
 
     def boundaries(self, positions: int) -> None:
         self.judge.try_words(self.proposer.boundaries(self.reach(positions), positions))
@@ -99,7 +113,8 @@ class _Search:
     def edits(self, positions: int) -> None:
         for _ in range(_EDITING_TURNS):
             if not self.judge.is_finished:
-                self.judge.try_words(self.proposer.edits(self.reach(positions), positions // _EDITING_TURNS))
+                longest = self.reach(self.positions // _FULL_LENGTH_WORDS)
+                self.judge.try_words(self.proposer.edits(longest, positions // _EDITING_TURNS))
 
     def beam_by_region(self, positions: int) -> None:
         follow_margins(self.start, self.beam_reach(positions), positions, True, self.rng)

@@ -31,6 +31,8 @@ class StateTable:
         """Whether the promises that can be tracked hold."""
         self.hopeless = np.empty(1, bool)
         """Whether one of them is known to be broken for good."""
+        self.rejected = np.empty(1, bool)
+        """Whether the specification is known to be false for good."""
         self.regions = np.empty(1, np.intp)
         self._moves = np.empty((1, len(self.symbols) + 1), np.intp)
         self._states: list[Sequence[Hashable]] = []
@@ -67,28 +69,33 @@ class StateTable:
             alive[doubtful] = ~self.hopeless[following].all(axis=1)
         return alive
 
-    def legalised(self, rows: Array, rng: np.random.Generator) -> Words:
+    def mended(self, rows: Array, stays_open: Array, rng: np.random.Generator) -> Words:
         """Rows that end in zeros, as words. A symbol that breaks a promise for good gives way to another, if any can.
 
-        The symbol before it is preferred, so that words of few runs keep few.
+        In the rows that `stays_open` marks, so does a symbol after which the specification rejects for good.
         """
-        if not self._promises:
-            return Words.from_padded(rows)
         rows = rows.copy()
         states = np.zeros(len(rows), np.intp)
         for place, column in enumerate(rows.T):
             targets = self.step(states, column)
-            broken = np.flatnonzero(~self.can_go_on(targets))
+            closes = stays_open & self.rejected[targets] & ~self.rejected[states]
+            broken = np.flatnonzero(~self.can_go_on(targets) | closes)
             if len(broken):
-                allowed = self.can_go_on(self.successors(states[broken]))
-                liking = rng.random(allowed.shape)
-                if place:
-                    liking[np.arange(len(broken)), rows[broken, place - 1] - 1] = 1
-                column[broken] = np.where(allowed, liking, -1).argmax(axis=1) + 1
-                rows[broken[~allowed.any(axis=1)], place:] = BOS
+                previous = rows[broken, place - 1] if place else column[broken]
+                column[broken] = self._replacements(states[broken], previous, stays_open[broken], rng)
+                rows[column == BOS, place:] = BOS
                 targets = self.step(states, column)
             states = targets
         return Words.from_padded(rows)
+
+    def _replacements(self, states: Array, previous: Array, stays_open: Array, rng: np.random.Generator) -> Array:
+        """The previous symbol is preferred, so that words of few runs keep few. BOS stands where none is legal."""
+        targets = self.successors(states)
+        liking = rng.random(targets.shape)
+        liking[np.arange(len(states)), previous.astype(np.intp) - 1] = 1
+        liking[stays_open[:, None] & ~self.rejected[targets]] += 2
+        legal = self.can_go_on(targets)
+        return np.where(legal.any(axis=1), np.where(legal, liking, -1).argmax(axis=1) + 1, BOS)
 
     def _number(self, state: Sequence[Hashable]) -> int:
         if state in self._numbers:
@@ -103,11 +110,20 @@ class StateTable:
         self.results[number] = summaries[-1].result if self._specification else None
         self.meant[number] = all(summary.result for summary in promised)
         self.hopeless[number] = any(summary.hopeless for summary in promised)
+        self.rejected[number] = self.has_results and summaries[-1].hopeless
         self.regions[number] = self._region_numbers.setdefault(region, len(self._region_numbers))
         self._moves[number] = _UNKNOWN
         self._moves[number, BOS] = number
         return number
 
     def _double(self) -> None:
-        arrays = self.results, self.meant, self.hopeless, self.regions, self._moves
-        self.results, self.meant, self.hopeless, self.regions, self._moves = (np.concatenate((x, x)) for x in arrays)
+        self.results = _doubled(self.results)
+        self.meant = _doubled(self.meant)
+        self.hopeless = _doubled(self.hopeless)
+        self.rejected = _doubled(self.rejected)
+        self.regions = _doubled(self.regions)
+        self._moves = _doubled(self._moves)
+
+
+def _doubled(array: Array) -> Array:
+    return np.concatenate((array, array))

@@ -35,8 +35,11 @@ def compare_floats(trial: Trial, budget: Budget, on_progress: Callable[[int], No
 
 
 def _is_at_last_position(judge: Judge) -> bool:
-    domain = judge.source.domain
-    return judge.wrong is not None and len(judge.wrong) == domain.max_length and not judge.domain.has_one_length
+    """The last but one counts too, since in training the very last often holds only an end token."""
+    limit = judge.source.domain.max_length
+    if judge.wrong is None or limit is None or judge.domain.has_one_length:
+        return False
+    return len(judge.wrong) >= limit - 1
 
 
 def _difference(trial: Trial, judge: Judge, proof: CountProof | None) -> Comparison:
@@ -47,8 +50,9 @@ def _difference(trial: Trial, judge: Judge, proof: CountProof | None) -> Compari
             "No shorter word differs" if everything else f"No word up to length {judge.covered} differs"
         )
     if _is_at_last_position(judge):
+        limit = judge.source.domain.max_length
         hedge = "" if judge.is_finished else ", as far as the search found"
-        trial.remarks.append(f"The model fails only at the last position that it has{hedge}")
+        trial.remarks.append(f"The model fails only at the last of its positions{hedge}: it reads up to {limit:,} symbols")
     if proof and proof.thin_word is not None and len(proof.thin_word) < len(judge.wrong):
         trial.remarks.append(
             f"Rounding might also change its result on {trial.quoted(proof.thin_word, _SHOWN_CLOSE_CALL)}"
@@ -76,10 +80,10 @@ def _no_difference(trial: Trial, judge: Judge, proof: CountProof | None) -> Comp
     trial.remarks.append("This is not a proof" if not proof else "This is not a proof for the whole domain")
     findings = []
     if judge.covered >= judge.domain.min_length:
-        findings.append(f"any word up to length {judge.covered:,}")
+        findings.append(f"on any word up to length {judge.covered:,}")
     if judge.longest_tried > judge.covered:
-        findings.append(f"{plural(judge.words, 'word')} of up to {plural(judge.longest_tried, 'symbol')}")
-    return trial.comparison("tested", f"no difference on {', or on '.join(findings) or 'the words tried'}")
+        findings.append(f"in {judge.words:,} tries on words of up to {plural(judge.longest_tried, 'symbol')}")
+    return trial.comparison("tested", f"no difference {', or '.join(findings) or 'on the words tried'}")
 
 
 def _extent_of(proof: CountProof, trial: Trial) -> str:
