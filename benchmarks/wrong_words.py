@@ -237,13 +237,14 @@ class RandomWords:
         words = Words.from_padded(rows)
         if judge.reads_prefixes:
             results = judge.scores(words).results
-        else:  # it gets the cache too, so that each prefix costs it one position
+        else:  # it gets the cache too, and pays for a prefix what the search pays
             cache = judge.model.empty_prefix()
             columns = [np.repeat(cache.scores().results, len(rows))]
             for place, ids in enumerate(rows.T):
                 cache = cache.extend(np.arange(len(rows)) if place else np.zeros(len(rows), int), own_ids(judge, ids))
                 columns.append(cache.scores().results)
             results = np.column_stack(columns).ravel()
+            judge.prices.note(columns[-1])
         places = np.flatnonzero(results != judge.expected(words, np.arange(len(words.ids))))
         lengths = np.full(len(words), np.inf)
         if len(places):
@@ -258,8 +259,8 @@ class RandomWords:
         costs, lengths = np.zeros(0), np.zeros(0)
         while costs.sum() < positions and (to_the_end or np.isinf(lengths).all()):
             rows = self.rows(min(128, max(8, len(costs))), rng)
-            costs = np.append(costs, np.count_nonzero(rows, axis=1) + 1)
             lengths = np.append(lengths, self.first_wrong_lengths(rows))
+            costs = np.append(costs, (np.count_nonzero(rows, axis=1) + 1) * self.judge.prices.on_cache)
         spent = costs.cumsum()
         wrong = np.isfinite(lengths) & (spent - costs < positions)
         return Outcome(spent[wrong].min(initial=np.inf), lengths[wrong].min(initial=np.inf))
@@ -277,12 +278,16 @@ def against_random(cases: list[Case], seeds: int, with_lengths: bool) -> None:
         if all(outcome.cost == np.inf for outcome in first):
             continue
         others = [(by_search(pair, positions, s, False), words.outcome(positions, s, False)) for s in range(1, seeds)]
-        ours, theirs = (Outcome(median(o.cost for o in side), side[0].length) for side in zip(first, *others, strict=True))
+        ours, theirs = (
+            Outcome(median(o.cost for o in side), side[0].length) for side in zip(first, *others, strict=True)
+        )
         flawed.append((case.tuned_on, ours, theirs))
         figures = map(number, (ours.cost, theirs.cost, ours.length, theirs.length))
         print_row(case.name, "yes" if case.tuned_on else "no", *figures)
 
-    print("\n| Models | Flawed | Found: search | random | Median cost: search | random | Median length: search | random |")
+    print(
+        "\n| Models | Flawed | Found: search | random | Median cost: search | random | Median length: search | random |"
+    )
     print("|---" * 8 + "|")
     flawed.sort(key=lambda row: not row[0])
     groups = [("Tuned on" if key else "Held out", list(rows)) for key, rows in groupby(flawed, lambda row: row[0])]
@@ -305,7 +310,7 @@ def number(value: float) -> str:
 
 
 def speed(cases: list[Case], width: int = 200) -> None:
-    """Results a second. The loop gets the best of several batch sizes, and is timed at lengths spread up to the last."""
+    """Results a second. The loop gets the better of two batch sizes, and is timed at lengths up to the last."""
     print("| Checkpoint | Beam | Loop, one result a word | Ratio | Loop, all prefixes |\n" + "|---" * 5 + "|")
     for case in cases:
         judge = Judge(case.pair(), case.max_length)

@@ -40,7 +40,7 @@ class Comparison:
     thin_word: str | None = None
     """For a proof by letter counts: a shortest word whose margin is too thin to be sure of under rounding."""
     at_last_position: bool = False
-    """Whether the counterexample takes the last or the last but one of the model's positions, and no shorter one was found."""
+    """Whether the counterexample reaches one of the model's last two positions, and no shorter one was found."""
     positions: int = 0
     """How many positions such a model has read."""
 

@@ -8,6 +8,7 @@ from abacist.sources import Source, SourceLike, load
 from abacist.sources.abilities import HasMachine, HasModel, RunsMachine
 from abacist.sources.resolve import AlphabetLike, States, state_names
 from abacist.verification import proofs
+from abacist.verification.floats.count_proof import provable_length
 from abacist.verification.floats.judge import is_inexact
 from abacist.verification.floats.rounds import Budget
 from abacist.verification.floats.verdict import compare_floats
@@ -65,8 +66,9 @@ def _search_floats(trial: Trial, solver_length: int) -> Comparison:
     """A model in the rounded arithmetic can be decompiled, so the proofs about programs may then settle the matter."""
     proofs.check_solver_length(solver_length)
     budget = Budget.of(trial.pair, trial.effort.scale)
-    with counting("positions", budget.positions) as on_progress:
-        found = compare_floats(trial, budget, on_progress)
+    provable = min(budget.longest, provable_length(len(trial.domain.alphabet.symbols), trial.effort.scale))
+    with counting("positions", budget.positions) as on_positions, counting("lengths decided", provable) as on_length:
+        found = compare_floats(trial, budget, on_positions, on_length)
     inexact = filter(is_inexact, trial.pair.sources)
     if found.verdict == "tested" and all(map(_is_rounded, inexact)):
         by_program = proofs.verify(Trial(trial.pair, trial.effort), solver_length)

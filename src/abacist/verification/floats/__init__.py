@@ -2,6 +2,7 @@
 
 rounds          The search: which strategy runs when, and with what budget.
 judge           Runs the model, confirms wrong words, and remembers the thinnest margins.
+prices          How many positions a word costs.
 frontier        Words of one length on a shared cache.
 prefix_tree     All short words.
 beam            Longer words, grown where the margin is least.

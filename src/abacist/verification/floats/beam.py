@@ -40,9 +40,9 @@ def follow_margins(start: Frontier, longest: int, positions: int, by_region: boo
 
 def _affordable_words(frontier: Frontier, longest: int, positions: int) -> int:
     """How many words of each length can still be read."""
-    for_one_word = longest - frontier.length
-    if frontier.cache is None:
-        for_one_word = sum(range(frontier.length + 2, longest + 2))
+    prices = frontier.judge.prices
+    mean_price = prices.alone((frontier.length + longest) // 2) if frontier.cache is None else prices.on_cache
+    for_one_word = (longest - frontier.length) * mean_price
     return max(_NARROWEST, min(positions // for_one_word, frontier.judge.most_cached(frontier.length)))
 
 

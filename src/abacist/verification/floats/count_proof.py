@@ -6,7 +6,9 @@ A class is right only if each logit is further from 0 than rounding can move it.
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -24,7 +26,8 @@ _COUNT_VECTORS = math.comb(LENGTH_ON_TWO_SYMBOLS + 2, 2)
 """Any alphabet gets the length up to which it has this many vectors of letter counts."""
 _CLASSES = 40_000_000
 """A specification with many states gets a shorter length, at which there are this many classes."""
-_STATES = 300_000
+_STATES = 1_100_000
+"""Likewise for its states. This is enough for one to each vector of counts and last letter."""
 _MOST_RERUNS = 64
 """How many words of too thin a margin are run, to see if they are wrong as they stand."""
 _BATCH = 4_096
@@ -58,7 +61,7 @@ class _Classes(NamedTuple):
         return _Classes(*(column[rows] for column in self))
 
 
-def prove_by_counts(judge: Judge, effort: float) -> CountProof | None:
+def prove_by_counts(judge: Judge, effort: float, on_length: Callable[[int], None] | None = None) -> CountProof | None:
     """None if the two sources allow no such proof. The judge gets any wrong word, and the length that is covered."""
     source, table = judge.source, judge.table
     if not (isinstance(source, HasModel) and table.has_results and table.has_all_promises):
@@ -66,7 +69,7 @@ def prove_by_counts(judge: Judge, effort: float) -> CountProof | None:
     codec = source.model.codec
     if not (isinstance(codec, PositionCodec) and depends_only_on_counts(source.model)):
         return None
-    return _Prover(judge, OneLayer(source.model), codec).run(effort)
+    return _Prover(judge, OneLayer(source.model), codec).run(effort, on_length)
 
 
 def provable_length(symbols: int, effort: float) -> int:
@@ -90,7 +93,7 @@ class _Prover:
         """For each length so far, the parents and the last ids of the classes that were kept."""
         self.reruns_left = _MOST_RERUNS
 
-    def run(self, effort: float) -> CountProof:
+    def run(self, effort: float, on_length: Callable[[int], None] | None) -> CountProof:
         judge = self.judge
         zero = np.zeros(1, np.intp)
         classes = _Classes(zero, zero, (self.ids == BOS).astype(np.int32)[None], zero, zero)
@@ -109,6 +112,8 @@ class _Prover:
             if judge.wrong is not None and len(judge.wrong) == length:
                 break
             self.record(length)
+            if on_length:
+                on_length(length)
             classes = self.merged(classes)
         return self.proof
 
@@ -143,8 +148,8 @@ class _Prover:
         thin = np.flatnonzero(~is_sure)
         reruns = thin[np.argsort(~differs[thin], kind="stable")][: min(2, self.reruns_left)]
         self.reruns_left -= len(reruns)
-        for index in (*np.flatnonzero(differs & is_sure)[:1], *reruns):
-            if judge.confirm(self.word(classes, index)):
+        for index in chain(np.flatnonzero(differs & is_sure), reruns):
+            if judge.confirm(self.word(classes, int(index))):
                 return
         undecided = np.flatnonzero(differs | ~is_sure)
         self.proof.thin_classes += len(undecided)
@@ -163,7 +168,6 @@ class _Prover:
         batches = np.split(firsts, range(_BATCH, len(firsts), _BATCH))
         parts = [self.layer.logits(classes.counts[i] @ self.token_of_id, self.tokens[classes.last[i]]) for i in batches]
         logits, errors = map(np.concatenate, zip(*parts, strict=True))
-        self.judge.note_progress()
         scores = self.codec.scores(logits)
         of_least = errors[np.arange(len(errors)), np.abs(logits).argmin(axis=1)]
         is_sure = (np.abs(logits) > errors).all(axis=1)

@@ -94,8 +94,10 @@ def _judged(judge: Judge, rows: Array, states: Array, cache: Prefixes | None) ->
 
 def _scores(judge: Judge, rows: Array, cache: Prefixes | None) -> Scores:
     if cache is not None:
-        judge.spend(len(rows))
-        return cache.scores()
+        scores = cache.scores()
+        judge.prices.note(scores.results)
+        judge.spend(len(rows) * judge.prices.on_cache)
+        return scores
     if rows.shape[1] < judge.source.domain.min_length:
         return Scores(np.zeros(len(rows), bool), np.zeros(len(rows)))
     words = Words.from_rows(rows)

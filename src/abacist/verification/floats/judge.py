@@ -8,6 +8,7 @@ import numpy as np
 
 from abacist.sources.abilities import HasMargins, HasModel, guide_of, reads_prefixes
 from abacist.sources.scores import Scores
+from abacist.verification.floats.prices import Prices
 from abacist.verification.floats.state_table import StateTable
 from abacist.verification.pair import Pair
 from abacist.words import Array, Words
@@ -50,6 +51,7 @@ class Judge:
         self.table = StateTable(self.specification, pair.domain)
         self.reads_prefixes = reads_prefixes(self.source)
         self.cost = pair.a.cost + pair.b.cost
+        self.prices = Prices(self.source, pair.domain)
         self.on_progress = on_progress
 
         self.longest = longest
@@ -77,20 +79,18 @@ class Judge:
     def most_cached(self, length: int) -> int:
         """How many words of this length may share a cache. A position's keys and values are about sqrt(cost)."""
         by_memory = _CACHED_NUMBERS / ((length + 1) * math.sqrt(self.source.cost))
-        return max(1, int(min(by_memory, _BATCH_OPERATIONS / self.cost)))
+        return max(1, int(min(by_memory, _BATCH_OPERATIONS / self.cost / self.prices.on_cache)))
 
     def spend(self, positions: int) -> None:
         self.positions += positions
-        self.note_progress()
-
-    def note_progress(self) -> None:
         if self.on_progress:
             self.on_progress(self.positions)
 
     def scores(self, words: Words) -> Scores:
         """From a plain forward pass."""
         scores = self.model.scores(self.domain.alphabet.translate(words, self.source.domain.alphabet))
-        self.spend(len(words.ids))
+        self.prices.note(scores.results)
+        self.spend(int(words.lengths.sum()) + len(words) * self.prices.alone(0))
         return scores
 
     def expected(self, words: Words, places: Array) -> Array:
@@ -133,21 +133,22 @@ class Judge:
             side.final_values(self.domain.alphabet.translate(alone, side.domain.alphabet)) for side in self.pair.sources
         )
         if first[0] == second[0]:
-            self.spend(len(alone.ids))
+            self.spend(self.prices.alone(len(word)))
             return False
         if self.first_found_after is None:
             self.first_found_after = self.positions
-        self.spend(len(alone.ids))
+        self.spend(self.prices.alone(len(word)))
         self.wrong = word.copy()
         self.longest = len(word) - 1
         return True
 
     def _batches(self, words: Words) -> Iterator[Words]:
         """Batches grow with what has been spent, so that little is wasted after the first wrong word."""
+        spent = words.starts + np.arange(len(words) + 1) * (self.prices.alone(0) - 1)
         first = 0
         while first < len(words):
             size = min(self.positions // 4, _BATCH_OPERATIONS / self.cost)
-            last = max(first + 1, int(words.starts.searchsorted(words.starts[first] + size, side="right")) - 1)
+            last = max(first + 1, int(spent.searchsorted(spent[first] + size, side="right")) - 1)
             starts = words.starts[first : last + 1]
             yield Words(words.ids[starts[0] : starts[-1]], starts - starts[0])
             first = last

@@ -7,6 +7,9 @@ import numpy as np
 from abacist.verification.floats.frontier import Frontier
 from abacist.verification.floats.judge import Judge
 
+_CACHES_AT_ONCE = 4
+"""About how many levels of the tree hold a full batch at one time."""
+
 
 def try_all_short_words(start: Frontier, positions: int) -> None:
     """Cover as many lengths as fit in `positions`. A branch is left out once it breaks a promise for good."""
@@ -19,11 +22,10 @@ def try_all_short_words(start: Frontier, positions: int) -> None:
         parent, children = waiting.pop()
         if parent.length >= judge.longest or not len(children.ids):
             continue
-        size = judge.most_cached(4 * depth)
-        waiting.append((parent, children.select(slice(size, None))))
+        size = judge.most_cached(_CACHES_AT_ONCE * depth)
+        if len(children.ids) > size:
+            waiting.append((parent, children.select(slice(size, None))))
         grown = parent.grow(children.select(slice(size)))
-        if len(children.ids) <= size:
-            waiting.pop()
         if grown.length < depth:
             waiting.append((grown, grown.children(np.arange(len(grown.rows)))))
     judge.covered = min(depth, judge.longest)
@@ -42,7 +44,7 @@ def _affordable_depth(judge: Judge, positions: int, is_cached: bool) -> int:
                 longer[target] += words
         if not longer:
             break
-        positions -= longer.total() * (1 if is_cached else length + 1)
+        positions -= longer.total() * (judge.prices.on_cache if is_cached else judge.prices.alone(length))
         if positions < 0:
             return length - 1
         words_in_state = longer

@@ -31,7 +31,9 @@ class Proposer:
             if all(guide.result is not known.result for known in self.guides):
                 self.guides.append(guide)
         self.most_runs = 2 + 2 * max((guide.depth for guide in self.guides), default=3)
-        self.kinds = cycle([self._halves, self._shuffled, self._lopsided, self._random, self._pattern, self._lopsided, self._biased])
+        self.kinds = cycle(
+            [self._halves, self._shuffled, self._lopsided, self._random, self._pattern, self._lopsided, self._biased]
+        )
 
     def fresh_words(self, longest: int, positions: int, has_all_prefixes: bool) -> Words:
         """Words that owe nothing to the model, of each kind in turn.
@@ -69,7 +71,7 @@ class Proposer:
         taken = []
         for word in words:
             taken.append(word[:longest])
-            positions -= len(taken[-1]) + 1
+            positions -= self._price(len(taken[-1]), has_all_prefixes)
             if positions <= 0:
                 break
         rows = np.zeros((len(taken), max(map(len, taken), default=0)), np.min_scalar_type(self.size + 1))
@@ -77,6 +79,10 @@ class Proposer:
             row[: len(word)] = word
         legal = self.judge.table.mended(rows, self.rng.random(len(rows)) < _OPEN_SHARE, self.rng)
         return legal if self.judge.reads_prefixes or has_all_prefixes else self._cut_at_changes(legal)
+
+    def _price(self, length: int, has_all_prefixes: bool) -> int:
+        prices = self.judge.prices
+        return (length + 1) * prices.on_cache if has_all_prefixes else prices.alone(length)
 
     def _cut_at_changes(self, words: Words) -> Words:
         """For a model that answers only at the end: half of the words end where the specification last changed."""

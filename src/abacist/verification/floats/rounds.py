@@ -48,9 +48,11 @@ class Budget:
         return cls(positions, longest)
 
 
-def find_wrong_word(judge: Judge, positions: int, effort: Effort) -> CountProof | None:
+def find_wrong_word(
+    judge: Judge, positions: int, effort: Effort, on_length: Callable[[int], None] | None = None
+) -> CountProof | None:
     """What it finds is in the judge. A proof by letter counts comes first, if there can be one, and is returned."""
-    proof = prove_by_counts(judge, effort.scale)
+    proof = prove_by_counts(judge, effort.scale, on_length)
     search_in_rounds(judge, positions, effort.rng())
     return proof
 
@@ -95,12 +97,15 @@ class _Search:
         """The longest word that a strategy with this budget tries."""
         return min(self.judge.longest, max(positions, self.judge.domain.min_length))
 
+    def full_length(self) -> int:
+        return self.reach(self.positions // (_FULL_LENGTH_WORDS * self.judge.prices.on_cache))
+
     def short_words(self, positions: int) -> None:
         try_all_short_words(self.start, positions)
 
     def fresh_words(self, positions: int) -> None:
         """Most faults grow with the length, so these words have the full length from the first round on."""
-        longest = self.reach(self.positions // _FULL_LENGTH_WORDS)
+        longest = self.full_length()
         positions = max(positions, _FEWEST_FRESH_WORDS * longest)
         if self.judge.reads_prefixes or self.start.cache is None:
             self.judge.try_words(self.proposer.fresh_words(longest, positions, self.judge.reads_prefixes))
@@ -113,8 +118,7 @@ class _Search:
     def edits(self, positions: int) -> None:
         for _ in range(_EDITING_TURNS):
             if not self.judge.is_finished:
-                longest = self.reach(self.positions // _FULL_LENGTH_WORDS)
-                self.judge.try_words(self.proposer.edits(longest, positions // _EDITING_TURNS))
+                self.judge.try_words(self.proposer.edits(self.full_length(), positions // _EDITING_TURNS))
 
     def beam_by_region(self, positions: int) -> None:
         follow_margins(self.start, self.beam_reach(positions), positions, True, self.rng)
@@ -124,7 +128,11 @@ class _Search:
 
     def beam_reach(self, positions: int) -> int:
         """A beam gets both longer and wider with its budget."""
-        length = int(2 * positions**0.6) if self.start.cache is not None else int(positions**0.4)
+        length = (
+            int(2 * (positions / self.judge.prices.on_cache) ** 0.6)
+            if self.start.cache is not None
+            else int(positions**0.4)
+        )
         return self.reach(min(LONGEST, length))
 
     def shrink(self, positions: int) -> None:

@@ -9,16 +9,23 @@ from abacist.verification.floats.count_proof import CountProof
 from abacist.verification.floats.judge import THIN, Judge
 from abacist.verification.floats.rounds import Budget, find_wrong_word
 from abacist.verification.trial import Trial
+from abacist.words import Array, runs_of
 
 _SHOWN = 10_000
 """A wrong word is printed whole, so that it can be pasted, unless it has more characters than this."""
 _SHOWN_CLOSE_CALL = 40
+_SHOWN_RUNS = 8
 
 
-def compare_floats(trial: Trial, budget: Budget, on_progress: Callable[[int], None] | None = None) -> Comparison:
-    """`on_progress` is called with the number of positions that the model has read."""
-    judge = Judge(trial.pair, budget.longest, on_progress)
-    proof = find_wrong_word(judge, budget.positions, trial.effort)
+def compare_floats(
+    trial: Trial,
+    budget: Budget,
+    on_positions: Callable[[int], None] | None = None,
+    on_length: Callable[[int], None] | None = None,
+) -> Comparison:
+    """The callbacks get the positions that the model has read, and the length that a proof by counts has reached."""
+    judge = Judge(trial.pair, budget.longest, on_positions)
+    proof = find_wrong_word(judge, budget.positions, trial.effort, on_length)
     trial.words = judge.words
     trial.longest = max(judge.longest_tried, proof.length if proof else 0)
     comparison = _no_difference(trial, judge, proof) if judge.wrong is None else _difference(trial, judge, proof)
@@ -52,18 +59,18 @@ def _difference(trial: Trial, judge: Judge, proof: CountProof | None) -> Compari
     if _is_at_last_position(judge):
         limit = judge.source.domain.max_length
         hedge = "" if judge.is_finished else ", as far as the search found"
-        trial.remarks.append(f"The model fails only at the last of its positions{hedge}: it reads up to {limit:,} symbols")
-    if proof and proof.thin_word is not None and len(proof.thin_word) < len(judge.wrong):
         trial.remarks.append(
-            f"Rounding might also change its result on {trial.quoted(proof.thin_word, _SHOWN_CLOSE_CALL)}"
+            f"The model fails only at the last of its positions{hedge}: it reads up to {limit:,} symbols"
         )
+    if proof and proof.thin_word is not None and len(proof.thin_word) < len(judge.wrong):
+        trial.remarks.append(f"Rounding might also change its result on {_briefly(proof.thin_word, trial)}")
     return trial.differ(judge.wrong, shown=_SHOWN)
 
 
 def _no_difference(trial: Trial, judge: Judge, proof: CountProof | None) -> Comparison:
     if judge.closest is None:
         raise AbacistError(f"nothing was compared, since the search found none of the {trial.pair.description}.")
-    closest = trial.quoted(judge.closest.word, _SHOWN_CLOSE_CALL)
+    closest = _briefly(judge.closest.word, trial)
     trial.remarks.append(f"The least margin is {judge.closest.margin:.2g}, on {closest}")
     limit = judge.domain.max_length
     if proof and not proof.thin_classes and limit is not None and proof.length >= limit:
@@ -92,6 +99,16 @@ def _extent_of(proof: CountProof, trial: Trial) -> str:
         return f"{basis}, so {option('max_length', proof.length)} gives a proof"
     return (
         f"{basis}, and up to length {proof.length:,} it is right whatever the rounding, except on "
-        f"{proof.thin_classes:,} combinations of those whose margin is too thin to tell. The shortest is "
-        f"{trial.quoted(proof.thin_word, _SHOWN_CLOSE_CALL)}"
+        f"{plural(proof.thin_classes, 'combination')} of those, where the margin is too thin to tell, as on "
+        f"{_briefly(proof.thin_word, trial)}"
     )
+
+
+def _briefly(word: Array, trial: Trial) -> str:
+    """A long word of few runs is written with powers."""
+    if len(word) > _SHOWN_CLOSE_CALL:
+        ids, sizes = runs_of(word)
+        if len(ids) <= _SHOWN_RUNS:
+            runs = zip(trial.domain.alphabet.decode(ids), sizes.tolist(), strict=True)
+            return " ".join(symbol if size == 1 else f"{symbol}^{size}" for symbol, size in runs)
+    return trial.quoted(word, _SHOWN_CLOSE_CALL)
