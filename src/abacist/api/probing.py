@@ -1,6 +1,7 @@
 """Probing a model for the named values of a program."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import count
 from os import PathLike
 from pathlib import Path
@@ -12,6 +13,7 @@ from abacist import files
 from abacist.analysis.probes.attention_match import AttentionMatch, Patterns, match_attention
 from abacist.analysis.probes.editing import Editor
 from abacist.analysis.probes.prefix_split import PrefixSplit, split_prefixes
+from abacist.analysis.probes.reading import control_width
 from abacist.analysis.probes.survey import survey
 from abacist.analysis.probes.targets import Target, find_targets
 from abacist.api.compiling import compile
@@ -23,7 +25,16 @@ from abacist.report.probe_report import Probes, Sample
 from abacist.report.progress import counting
 from abacist.results import Kind
 from abacist.sources import Domain, Source, SourceLike, load
-from abacist.sources.abilities import Adapts, HasActivations, HasModel, HasNamedValues, IsProgram, reads_prefixes
+from abacist.sources.abilities import (
+    Adapts,
+    HasActivations,
+    HasModel,
+    HasNamedValues,
+    HasProgram,
+    IsProgram,
+    guide_of,
+    reads_prefixes,
+)
 from abacist.sources.resolve import AlphabetLike
 from abacist.words import Alphabet, Array, Words
 
@@ -34,6 +45,8 @@ FEWEST_WORDS = 50
 MAX_LENGTH = 4_096
 MAX_NUMBERS = 1 << 28
 """The most activations that are held at once. By default a large model gets so few words that they fit."""
+_CONTROL_COPIES = 4
+"""The features of token and position are held twice, in floats of twice the size."""
 _WORDS_PER_LONGER_WORD = 10
 _ATTENTION_WORDS = 16
 _ATTENTION_LENGTH = 24
@@ -93,7 +106,8 @@ def probe(
         domain = _narrowed(domain, load(where))
     lengths = _lengths(reader, source, length, longer)
     layers, width = _shape(reader, domain.alphabet)
-    word_count = _word_count(words, (layers + 1) * width * lengths.positions_per_word)
+    numbers_per_position = (layers + 1) * width + _CONTROL_COPIES * control_width(domain.alphabet)
+    word_count = _word_count(words, numbers_per_position * lengths.positions_per_word)
     drawn = _words(source, domain, lengths, word_count, rng)
     chosen = [names] if isinstance(names, str) else names
     targets = find_targets(source, domain.alphabet.translate(drawn, source.domain.alphabet), chosen, compared)
@@ -101,7 +115,7 @@ def probe(
     untrained = untrained_like(reader, domain.alphabet, layers, width, rng)
     no_edits = _why_no_edits(reader, source, edits)
     editor = None if no_edits else Editor(reader, source, targets, split, rng)
-    with counting("steps", 2 * (layers + 1) + len(targets)) as on_progress:
+    with counting("steps", (2 + len(targets)) * (layers + 1)) as on_progress:
         steps = count(1)
         rows = survey(reader, untrained, targets, split, editor, lambda: on_progress(next(steps)))
     compiled, not_compiled = _compiled(source)
@@ -110,7 +124,7 @@ def probe(
         program=source.name,
         listing=str(source.program) if isinstance(source, IsProgram) else None,
         rows=rows,
-        sample=Sample.of(split, str(domain), seed),
+        sample=Sample.of(split, str(replace(domain, max_length=lengths.longer)), seed),
         attention=_attention(reader, compiled, split),
         own_network=isinstance(reader, HasModel),
         rounded=_floors_its_means(reader),
@@ -211,9 +225,10 @@ def _floors_its_means(model: Source) -> bool:
 
 
 def _compiled(source: Source) -> tuple[Source | None, str | None]:
-    """The compiled model, or else the reason why there is none."""
+    """The compiled model, or else the reason why there is none. For `next:SOURCE` it is that of SOURCE."""
+    guide = None if isinstance(source, HasProgram) else guide_of(source)
     try:
-        return compile(source, check=False), None
+        return compile(guide or source, check=False), None
     except AbacistError as error:
         return None, str(error)
 

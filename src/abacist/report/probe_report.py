@@ -220,7 +220,8 @@ class Probes:
         paragraphs = [
             "A value is overridden at some positions of a held-out word that the model gets right. The stream is moved "
             "there along the value's direction, by as much as the value changed, and the model's answer is compared "
-            "with the program's. An edit works only between the layer that writes a value and the layer that reads it."
+            "with the program's. An edit works only between the layer that writes a value and the layer that reads it. "
+            "If the model answers at a token after the word, only a later layer's attention can carry an edit there."
         ]
         if left_out := [layers[0].label for layers in self._by_value if not layers[0].edit_cases]:
             paragraphs.append(f"Too few overrides change the answer for: {', '.join(left_out)}.")

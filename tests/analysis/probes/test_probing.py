@@ -31,7 +31,7 @@ def test_each_named_value_of_a_compiled_model_is_exact_from_its_depth_on(name):
     for value, expression in abacist.load(name).program.definitions:
         best = found.best(value)
         assert (best.layer, best.score, best.exact) == (expression.depth, 1, True)
-    assert best.longer > 0.9
+    assert best.longer > 0.9 > best.control  # the last value is the result
 
 
 def test_a_rounded_model_has_the_booleans_and_is_said_to_lack_the_counts(dyck):
@@ -68,6 +68,7 @@ def test_results_of_another_kind_are_probed_but_not_edited():
     found = probe_compiled("dyck1", "next:dyck1", "float")
     assert (found.best("height").label, found.best("height").exact) == ("height / position", True)
     assert "No edits were made: dyck1 gives true or false, and next:dyck1" in str(found)
+    assert [head.from_compiled for head in found.attention.heads] == pytest.approx([0, 0], abs=1e-6)
 
 
 def test_words_fit_the_model_and_where():
@@ -123,3 +124,18 @@ def test_refusals(program, options, cause):
 def test_the_model_comes_first():
     with pytest.raises(abacist.AbacistError, match="no residual stream"):
         abacist.probe("dyck1", abacist.compile("dyck1", check=False))
+
+
+def test_a_checkpoint_is_probed_within_its_positions():
+    transformers = pytest.importorskip("transformers")
+    transformers.set_seed(0)
+    config = transformers.GPT2Config(
+        vocab_size=3, n_positions=21, n_embd=16, n_layer=1, n_head=2, bos_token_id=2, eos_token_id=2
+    )
+    module = transformers.GPT2LMHeadModel(config)
+    card = abacist.Card(model=module, symbols={"a": 0, "b": 1}, before=[2], answer="choice", accept=0, reject=1)
+    found = abacist.probe(card, "last-a", words=100, length=12)
+    assert (found.sample.longer_length, len(found.attention.heads)) == (20, 2)
+    best = found.best("last_a")
+    assert (best.layer, best.exact, best.control) == (0, True, 1)
+    assert best.edit > best.edit_control  # to edit the last letter is to read the other one

@@ -1,5 +1,6 @@
 """Whether moving the stream along a value's direction changes the answer as overriding that value does."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -61,15 +62,14 @@ class Editor:
         self._rng = rng
         self._places, self._words, self._results = self._agreed_prefixes()
 
-    def edits(self, target: Target, streams: Array) -> list[Edit] | None:
-        """One for each layer of `streams`. None if too few overrides of this value change the source's answer."""
+    def edits(self, target: Target, streams: Array) -> Iterator[Edit]:
+        """One for each layer of `streams`, or none if too few overrides of this value change the source's answer."""
         cases = self._cases(target)
         if cases is None:
-            return None
+            return
         estimator = self._estimator(target)
-        return [
-            self._edit(cases, layer, estimator @ stream[self._split.fitting]) for layer, stream in enumerate(streams)
-        ]
+        for layer, stream in enumerate(streams):
+            yield self._edit(cases, layer, estimator @ stream[self._split.fitting])
 
     def _edit(self, cases: _Cases, layer: int, directions: Array) -> Edit:
         change = cases.moves @ directions
@@ -145,11 +145,18 @@ class Editor:
         all_words = split.words
         results = self._source.values_by_position(split.for_source(self._source, all_words))
         ends = _balanced(np.tile(split.rows[split.held_out], _REPEATS), results, _CANDIDATES, self._rng)
-        places = np.concatenate([np.arange(end - all_words.offsets[end], end + 1) for end in ends])
-        words = Words.from_flat(all_words.ids[places])
-        expected = self._source.final_values(split.for_source(self._source, words))
-        agreed = self._model.final_values(split.for_source(self._model, words)) == expected
-        return places[np.repeat(agreed, np.diff(words.starts))], words.select(agreed), expected[agreed]
+        distinct = np.unique(ends)
+        words = Words.from_flat(all_words.ids[_prefix_places(all_words, distinct)])
+        answers = self._model.final_values(split.for_source(self._model, words))
+        agreed = ends[np.isin(ends, distinct[answers == results[distinct]])]
+        places = _prefix_places(all_words, agreed)
+        return places, Words.from_flat(all_words.ids[places]), results[agreed]
+
+
+def _prefix_places(words: Words, ends: Array) -> Array:
+    """The flat positions of the prefixes that end at `ends`, one after another, each from its BOS."""
+    spans = [np.arange(end - words.offsets[end], end + 1) for end in ends]
+    return np.concatenate(spans) if spans else np.zeros(0, np.intp)
 
 
 def _is_first_of_its_kind(words: Words, values: Array) -> Array:

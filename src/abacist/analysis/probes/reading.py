@@ -7,7 +7,7 @@ import numpy as np
 from abacist.analysis.probes.linear_probe import LinearProbe
 from abacist.analysis.probes.prefix_split import FEWEST_EXAMPLES, PrefixSplit
 from abacist.analysis.probes.targets import Form, Target
-from abacist.words import Array
+from abacist.words import Alphabet, Array
 
 _EXACT_NUMBER = 1e-4
 """A real number is read exactly if each error is below this share of its largest size."""
@@ -36,6 +36,11 @@ def token_and_position(split: PrefixSplit) -> Array:
     trends = np.column_stack((np.ones(len(lengths)), lengths, 1 / (lengths + 1), lengths % 2))
     by_token = (split.tokens[:, :, None] * trends[:, None, :]).reshape(len(lengths), -1)
     return np.column_stack((by_token, lengths[:, None] == np.arange(1, _OWN_FEATURE_UP_TO + 1)))
+
+
+def control_width(alphabet: Alphabet) -> int:
+    """How many features `token_and_position` gives."""
+    return 4 * len(alphabet.symbols) + _OWN_FEATURE_UP_TO
 
 
 def matthews(truth: Array, predicted: Array) -> float | None:

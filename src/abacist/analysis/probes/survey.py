@@ -70,7 +70,7 @@ def survey(
     editor: Editor | None,
     on_step: Callable[[], None],
 ) -> list[ProbeScore]:
-    """`on_step` is called after each layer of each model, and after each target."""
+    """`on_step` is called after each layer is probed in each of the two models, and edited for each target."""
 
     def read_layers(streams: Array) -> list[list[Reading]]:
         readings = []
@@ -85,11 +85,11 @@ def survey(
     found = read_layers(streams)
     rows = []
     for index, target in enumerate(targets):
-        edits = editor.edits(target, streams) if editor else None
+        edits = editor.edits(target, streams) if editor else iter(())
         for layer in range(len(streams)):
-            edit = edits[layer] if edits else None
+            edit = next(edits, None)
             rows.append(_row(target, layer, found[layer][index], blind[layer][index], surface[index], edit))
-        on_step()
+            on_step()
     return rows
 
 
