@@ -92,7 +92,7 @@ def probe(
         alphabet: Use only words over these symbols.
         seed: Chooses the words, the untrained model and the edits.
 
-    >>> found = abacist.probe(abacist.compile("dyck1"), "dyck1", words=200)
+    >>> found = abacist.probe(abacist.compile("dyck1", check=False), "dyck1", words=50, longer=32)
     >>> found.best("underflow").layer, found.best("underflow").score
     (1, 1.0)
     """

@@ -14,7 +14,7 @@ from abacist.cli.options import alphabet_option, json_option
 @click.command()
 @click.argument("model")
 @click.argument("program")
-@click.option("--output", "-o", type=Path, metavar="DIR", help="Write report.html and its figures here.")
+@click.option("--output", "-o", metavar="DIR", help="Write report.html and its figures here.")
 @click.option("--names", multiple=True, metavar="NAME", help="Probe only this value. May be repeated.")
 @click.option("--compared", is_flag=True, help="Probe each quantity that the program compares, too.")
 @click.option("--length", type=int, help="The longest words to fit on. By default 32.")
@@ -25,8 +25,10 @@ from abacist.cli.options import alphabet_option, json_option
 @alphabet_option
 @click.option("--seed", default=0, help="Chooses the words, the untrained model and the edits.")
 @json_option
-def probe(model: str, program: str, output: Path | None, names: tuple[str, ...], as_json: bool, **options: Any) -> None:
+def probe(model: str, program: str, output: str | None, names: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Where MODEL holds the named values of PROGRAM, and whether it uses them."""
+    if output == "":
+        raise click.BadParameter("the name is empty.", param_hint="--output")
     found = abacist.probe(model, program, output, names=names or None, **options)
     if as_json:
         for row in found.rows:
@@ -34,4 +36,4 @@ def probe(model: str, program: str, output: Path | None, names: tuple[str, ...],
         return
     print(found)
     if output:
-        print(f"\nThe page: {output / 'report.html'}")
+        print(f"\nThe page: {Path(output) / 'report.html'}")

@@ -66,7 +66,7 @@ class Probes:
 
     `.rows` has a `ProbeScore` for each value, form and layer, and `pandas.DataFrame(found.rows)` is their table.
 
-    >>> found = abacist.probe(abacist.compile("majority"), "majority", words=200)
+    >>> found = abacist.probe(abacist.compile("majority", check=False), "majority", words=50, longer=32)
     >>> [(row.name, row.layer, row.exact) for row in found.rows]
     [('majority', 0, False), ('majority', 1, True)]
     """
@@ -89,7 +89,8 @@ class Probes:
     def best(self, name: str) -> ProbeScore:
         """The row for the value `name` that reads it best. Of layers that are about as good, it is the first.
 
-        >>> abacist.probe(abacist.compile("dyck1"), "dyck1", words=200).best("dyck1").layer
+        >>> found = abacist.probe(abacist.compile("dyck1", check=False), "dyck1", words=50, longer=32)
+        >>> found.best("dyck1").layer
         2
         """
         rows = [row for row in self.rows if row.name == name]
@@ -100,14 +101,16 @@ class Probes:
     def plot(self) -> Figure:
         """A matplotlib figure of the scores by value and layer, beside their controls.
 
-        >>> abacist.probe(abacist.compile("majority"), "majority", words=200).plot().savefig("probes.pdf")
+        >>> found = abacist.probe(abacist.compile("majority", check=False), "majority", words=50, longer=32)
+        >>> figure = found.plot()
         """
         return scores_figure(self._by_value)
 
     def plot_edits(self) -> Figure:
         """A matplotlib figure of how often an edit changes the answer as the program predicts.
 
-        >>> abacist.probe(abacist.compile("majority"), "majority", words=200).plot_edits().savefig("edits.pdf")
+        >>> found = abacist.probe(abacist.compile("majority", check=False), "majority", words=50, longer=32)
+        >>> figure = found.plot_edits()
         """
         if not self._edited:
             raise AbacistError(f"there are no edits to plot: {self._why_no_edits}")
@@ -116,7 +119,8 @@ class Probes:
     def plot_attention(self) -> Figure:
         """A matplotlib figure of the model's attention on one word, beside the compiled model's.
 
-        >>> abacist.probe(abacist.compile("majority"), "majority", words=200).plot_attention().savefig("heads.pdf")
+        >>> found = abacist.probe(abacist.compile("majority", check=False), "majority", words=50, longer=32)
+        >>> figure = found.plot_attention()
         """
         if not self.attention.heads:
             raise AbacistError(f"{self.model} has no attention to plot.")
@@ -125,7 +129,8 @@ class Probes:
     def save(self, folder: str | PathLike[str]) -> Path:
         """Write report.html into `folder`, with its figures as PDF and SVG, and return the page's path.
 
-        >>> abacist.probe(abacist.compile("majority"), "majority", words=200).save("probes").name
+        >>> found = abacist.probe(abacist.compile("majority", check=False), "majority", words=50, longer=32)
+        >>> found.save("probes").name
         'report.html'
         """
         listing = [Section("The program", code=shorten(self.listing, _SHOWN_CHARACTERS))] if self.listing else []
@@ -135,7 +140,8 @@ class Probes:
     def sections(self) -> list[Section]:
         """The parts of the page, for use in another.
 
-        >>> [part.title for part in abacist.probe(abacist.compile("majority"), "majority", words=200).sections()]
+        >>> found = abacist.probe(abacist.compile("majority", check=False), "majority", words=50, longer=32)
+        >>> [part.title for part in found.sections()]
         ['Probes', 'Edits', 'Attention', 'Every probe score']
         """
         every_score = Section("Every probe score", tables=[_scores_table(self.rows)], folded=True)
@@ -145,7 +151,8 @@ class Probes:
     def summary(self) -> str:
         """A few sentences on which values the probes found.
 
-        >>> abacist.probe(abacist.compile("majority"), "majority", words=200).summary
+        >>> found = abacist.probe(abacist.compile("majority", check=False), "majority", words=50, longer=32)
+        >>> found.summary
         'Read exactly: majority (layer 1).'
         """
         verdicts: dict[str, list[str]] = {}

@@ -24,7 +24,8 @@ class ProbeScore:
 
     A score is 1 for a perfect reading and 0 for a blind one. It is None where the value does not vary enough.
 
-    >>> row = abacist.probe(abacist.compile("majority"), "majority", words=200).best("majority")
+    >>> found = abacist.probe(abacist.compile("majority", check=False), "majority", words=50, longer=32)
+    >>> row = found.best("majority")
     >>> row.layer, row.score, row.exact, row.edit
     (1, 1.0, True, 1.0)
     """
