@@ -25,7 +25,7 @@ SHORT = 64
 ROUNDS = 24
 SAMPLES = 4_000
 SAMPLED_POSITIONS = 1_000_000
-_STAGES = 4
+_STAGES = 3
 """`shortest_difference` reads this many times the positions that it is given."""
 
 

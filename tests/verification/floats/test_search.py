@@ -160,7 +160,7 @@ def test_a_rounded_model_is_still_proved_through_its_program():
 
 def test_training_makes_the_same_search():
     model, source = as_trained(LONG_RUNS), abacist.load("dyck1")
-    word = shortest_difference(source, model, None, 200, int(QUICK * POSITIONS / 4))
+    word = shortest_difference(source, model, None, 200, int(QUICK * POSITIONS / 3))
     found = abacist.verify(source, model, max_length=200, effort=QUICK)
     assert "".join(source.domain.alphabet.decode(word)) == found.counterexample
 
