@@ -292,14 +292,12 @@ def against_random(cases: list[Case], seeds: int, with_lengths: bool) -> None:
     flawed.sort(key=lambda row: not row[0])
     groups = [("Tuned on" if key else "Held out", list(rows)) for key, rows in groupby(flawed, lambda row: row[0])]
     groups.append(("All", flawed))
-    groups.append(("Random words need over 10,000", [row for row in flawed if row[2].cost > 10_000]))
     for label, rows in groups:
-        if rows:
-            _, *sides = zip(*rows, strict=True)
-            found = [sum(outcome.cost < np.inf for outcome in side) for side in sides]
-            costs = [number(median(outcome.cost for outcome in side)) for side in sides]
-            lengths = [number(median(outcome.length for outcome in side)) for side in sides]
-            print_row(label, len(rows), *found, *costs, *lengths)
+        _, *sides = zip(*rows, strict=True)
+        found = [sum(outcome.cost < np.inf for outcome in side) for side in sides]
+        costs = [number(median(outcome.cost for outcome in side)) for side in sides]
+        lengths = [number(median(outcome.length for outcome in side)) for side in sides]
+        print_row(label, len(rows), *found, *costs, *lengths)
 
 
 def number(value: float) -> str:

@@ -79,6 +79,11 @@ def test_the_bound_covers_a_sum_that_rounds_the_same_way_at_each_step():
     assert 0.99 * total.error.item() < lost <= total.error.item()
 
 
+def test_exp_is_as_accurate_as_the_bound_assumes():
+    gaps = np.linspace(0, 80, 100_000, dtype=np.float32)
+    assert np.abs(np.exp(-gaps) / np.exp(-gaps.astype(float)) - 1).max() < Rounding("float32").gamma(16)
+
+
 @pytest.mark.parametrize("name", ["majority", 'cr:#"a" < 4 || #"b" < 2', "re:(ab|b)*", "next:re:(a|bb)*"])
 def test_it_finds_a_shortest_wrong_word(name):
     source = abacist.load(name, alphabet="ab")

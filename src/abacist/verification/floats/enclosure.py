@@ -1,8 +1,7 @@
 """Bounds on what a float computation can give, whatever the order of its sums.
 
-The analysis is the standard one (Higham, Accuracy and Stability of Numerical Algorithms, chapter 3). One operation has
-a relative error of at most u, the unit roundoff. So a sum of n products, in any order and with or without fused
-multiply-add, is off by at most gamma(n) = n u / (1 - n u) times the sum of their magnitudes.
+One operation has a relative error of at most u, the unit roundoff. So a sum of n products, in any order and with or
+without fused multiply-add, is off by at most gamma(n) = n u / (1 - n u) times the sum of their magnitudes.
 
 Plain intervals grow quickly through a network, as they forget that one error reaches many features and may cancel.
 So an enclosure can also hold errors as terms that its features share, as in affine arithmetic.

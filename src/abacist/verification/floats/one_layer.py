@@ -17,7 +17,9 @@ from abacist.verification.floats.enclosure import UNDERFLOW, Enclosure, Rounding
 from abacist.words import Array
 
 _EXP_ROUNDINGS = 16
-"""exp is taken to be within 8 units in the last place. Those of NumPy and torch are within 4."""
+"""exp is taken to be within 8 units in the last place."""
+_WIDEST_GAP = 700
+"""A score further below the greatest is taken to be this far below, so that its weight is not 0 in float64."""
 _SAFETY = 1.001
 """Covers the rounding of the radii themselves, which are sums of positive numbers in float64."""
 _SHARED_NUMBERS = 1 << 22
@@ -109,7 +111,7 @@ class OneLayer:
         occurs = counts > 0
         scores = np.where(occurs, head.scores[last], -np.inf)
         gaps = np.where(occurs, scores.max(axis=1, keepdims=True) - scores, 0)
-        weights = counts * np.exp(-gaps)
+        weights = counts * np.exp(-np.minimum(gaps, _WIDEST_GAP))
         weights /= weights.sum(axis=1, keepdims=True)
         mixed = weights @ head.values
 

@@ -127,13 +127,12 @@ class _Search:
         follow_margins(self.start, self.beam_reach(positions), positions, False, self.rng)
 
     def beam_reach(self, positions: int) -> int:
-        """A beam gets both longer and wider with its budget."""
-        length = (
-            int(2 * (positions / self.judge.prices.on_cache) ** 0.6)
-            if self.start.cache is not None
-            else int(positions**0.4)
-        )
-        return self.reach(min(LONGEST, length))
+        """A beam gets both longer and wider with its budget. Without a cache it costs the square of its length."""
+        if self.start.cache is None:
+            length = positions**0.4
+        else:
+            length = 2 * (positions / self.judge.prices.on_cache) ** 0.6
+        return self.reach(min(LONGEST, int(length)))
 
     def shrink(self, positions: int) -> None:
         wrong = self.judge.wrong
