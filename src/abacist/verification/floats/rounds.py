@@ -129,10 +129,9 @@ class _Search:
     def beam_reach(self, positions: int) -> int:
         """A beam gets both longer and wider with its budget. Without a cache it costs the square of its length."""
         if self.start.cache is None:
-            length = positions**0.4
-        else:
-            length = 2 * (positions / self.judge.prices.on_cache) ** 0.6
-        return self.reach(min(LONGEST, int(length)))
+            return self.reach(min(LONGEST, int(positions**0.4)))
+        words = positions / self.judge.prices.on_cache
+        return self.reach(min(LONGEST, int(2 * words**0.6)))
 
     def shrink(self, positions: int) -> None:
         wrong = self.judge.wrong
