@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup demo test format test-slurm test-install test-recipes check-blocks check-regexes bench
+.PHONY: setup demo test format test-slurm test-install test-recipes test-regexes check-blocks check-regexes bench
 
 setup: .venv/.installed
 
@@ -32,6 +32,12 @@ test-recipes:
 	$(PYTHON) -m venv out/recipes
 	out/recipes/bin/pip install --quiet torch==2.13.0 transformer-lens nnsight .
 	cd out && recipes/bin/python ../examples/patch_transformer_lens.py && recipes/bin/python ../examples/patch_nnsight.py
+
+# Regexes are parsed by a private module of Python's, so run this with each new Python: PYTHON=python3.15.
+test-regexes:
+	$(PYTHON) -m venv --clear out/regexes
+	out/regexes/bin/pip install --quiet click lark lazy-loader numba numpy pydantic pytest python-flint rich safetensors z3-solver
+	PYTHONPATH=src out/regexes/bin/pytest -q tests/logic/regular/test_regex.py tests/verification/test_regex_pairs.py
 
 format: setup
 	$(BIN)/ruff check --fix-only .

@@ -3,6 +3,9 @@
 import doctest
 import importlib
 import inspect
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -40,3 +43,16 @@ def test_it_has_an_example_and_names_its_arguments(name):
     assert ">>>" in value.__doc__
     arguments = inspect.signature(value).parameters if inspect.isfunction(value) else ()
     assert [argument for argument in arguments if argument not in value.__doc__] == []
+
+
+def test_a_slip_in_a_name_fails_type_checking(tmp_path):
+    (tmp_path / "user.py").write_text("import abacist\nabacist.load\nabacist.lod\n")
+    checked = subprocess.run(
+        [sys.executable, "-m", "mypy", tmp_path / "user.py"],
+        cwd=ROOT.parents[1],  # where mypy finds its settings and its cache
+        env=os.environ | {"MYPYPATH": str(ROOT.parent)},
+        capture_output=True,
+        text=True,
+    )
+    assert 'has no attribute "lod"' in checked.stdout
+    assert "Found 1 error" in checked.stdout

@@ -209,8 +209,11 @@ class _ByEnding:
         """In words, if there is one."""
         first, second = (self.ending(source, word) for source in self.trial.pair.sources)
         symbols = set(self.trial.domain.alphabet.decode(word))
-        unspelled = [symbols - own for own in self.trial.pair.own_symbols]
         endings = (first, second)
+        unspelled = [
+            set() if ending.tape is None else symbols - own  # only a machine's alphabet is in doubt
+            for ending, own in zip(endings, self.trial.pair.own_symbols, strict=True)
+        ]
         lacks_rule = any(e.is_stuck and foreign for e, foreign in zip(endings, unspelled, strict=True))
         if lacks_rule and first.result is not True and second.result is not True:
             self.left_out["a machine has no rule for, and that neither accepts"] += 1
