@@ -32,6 +32,7 @@ test-recipes:
 	$(PYTHON) -m venv out/recipes
 	out/recipes/bin/pip install --quiet torch==2.13.0 transformer-lens nnsight .
 	cd out && recipes/bin/python ../examples/patch_transformer_lens.py && recipes/bin/python ../examples/patch_nnsight.py
+	cd out && recipes/bin/python ../examples/export_transformer_lens.py
 
 # Regexes are parsed by a private module of Python's, so run this with each new Python: PYTHON=python3.15.
 test-regexes:

@@ -14,16 +14,18 @@ from abacist.api.deciding import save_certificate
 from abacist.api.training import train
 from abacist.api.translating import circuit, save_program
 from abacist.api.verifying import verify
-from abacist.errors import AbacistError, plural, shorten
+from abacist.errors import AbacistError, option, plural, shorten
 from abacist.experiments.depth import generalisation
+from abacist.experiments.users_model import UsersModel
 from abacist.logic import Program
 from abacist.report import pages
-from abacist.report.sections import Section
+from abacist.report.sections import Section, inapplicable
 from abacist.report.spectrum_plot import spectrum_section
 from abacist.report.summary import BIN, SweepResults, bins, chosen, grouped, summarise, summary_notes
 from abacist.report.table import Table
 from abacist.sources import Source, SourceLike, load
 from abacist.sources.abilities import HasAutomaton, HasProgram, IsProgram, guide_of, reads_prefixes
+from abacist.sources.next_symbols import KnowsNextSymbols
 from abacist.training.objective import prepare
 from abacist.training.sweep.grid import Settings, read_grid
 
@@ -39,13 +41,22 @@ _THOROUGH = {"seed": [0, 1, 2], "model.width": 32, "model.hidden": 64, "train.st
 
 
 def study(
-    source: SourceLike, output: str | PathLike[str], *, thorough: bool = False, alphabet: str | None = None
+    source: SourceLike,
+    output: str | PathLike[str],
+    *,
+    model: SourceLike | None = None,
+    where: SourceLike | None = None,
+    thorough: bool = False,
+    alphabet: str | None = None,
 ) -> Path:
     """Write report.html on a language, with its program, model and training runs beside it. A second call resumes.
 
     Args:
         source: The language: a program, a regex, or anything else that `load` takes.
         output: The folder. It holds the study of one source.
+        model: A model of your own, such as a card. The page adds what theory predicts for it, its accuracy by length,
+            its shortest wrong word and its probes.
+        where: Hold that model only to the words that this source accepts.
         thorough: Whether to train larger models for longer, with three seeds. Otherwise it takes under a minute.
         alphabet: Declares the symbols, as for `load`.
 
@@ -53,15 +64,17 @@ def study(
     'report.html'
     """
     work = _Study(source, Path(output), thorough, alphabet)
+    if model is not None:
+        work.users_model = UsersModel(work.specification, load(model), None if where is None else load(where), thorough)
+    elif where is not None:
+        raise AbacistError(f"{option('where')} narrows the check of your own model, so it needs {option('model')}.")
     work.claim()
     sections = work.theory()
+    if work.users_model:
+        sections = work.users_model.sections() + sections
     print(" ".join(work.lead), file=sys.stderr)
     work.write([*sections, Section("Training", ["Not finished. Run the study again."])])
     return work.write([*sections, *work.training()])
-
-
-def _inapplicable(title: str, cause: AbacistError) -> Section:
-    return Section(title, [f"This does not apply: {cause}"])
 
 
 class _Study:
@@ -70,18 +83,22 @@ class _Study:
         self.folder = folder
         self.thorough = thorough
         self.alphabet = alphabet
-        loaded = load(source, alphabet)
+        self.specification = load(source, alphabet)
+        """What models are trained on and held to. For next:SOURCE, the rest of the page is about SOURCE."""
+        loaded = self.specification.language if isinstance(self.specification, KnowsNextSymbols) else self.specification
         # Symbols that a regular language only ever rejects change no verdict, and are left out.
         self.source: Source = loaded.narrowed() if isinstance(loaded, HasAutomaton) else loaded
         self.scope = f"This page is about {self.source.domain}."
         if self.source.domain.alphabet != loaded.domain.alphabet:
             self.scope += " The language has no word with any other symbol."
         self.answer = "Abacist cannot say. The parts below give the reason, and what can be found out."
+        self.users_model: UsersModel | None = None
         self.training_outcome: str | None = None
 
     @property
     def lead(self) -> list[str]:
-        return [paragraph for paragraph in (self.answer, self.scope, self.training_outcome) if paragraph]
+        model_outcome = self.users_model.outcome if self.users_model else None
+        return [paragraph for paragraph in (self.answer, self.scope, model_outcome, self.training_outcome) if paragraph]
 
     def write(self, sections: list[Section]) -> Path:
         return pages.write(self.folder, f"Can a transformer recognise {self.source.name}?", sections, self.lead)
@@ -112,7 +129,7 @@ class _Study:
             except files.NotOurs:
                 raise
             except AbacistError as error:
-                sections.append(_inapplicable(title, error))
+                sections.append(inapplicable(title, error))
         return sections
 
     def training(self) -> list[Section]:
@@ -120,12 +137,15 @@ class _Study:
             settings = self._training_settings()
             prepare(read_grid("language", settings).configs[0])
         except AbacistError as error:
-            return [_inapplicable("Training", error)]
-        folder = self.folder / ("training-thorough" if self.thorough else "training")
+            return [inapplicable("Training", error)]
+        name = "training-next" if isinstance(self.specification, KnowsNextSymbols) else "training"
+        folder = self.folder / (f"{name}-thorough" if self.thorough else name)
         sweep = SweepResults.read(train("language", folder, settings).folder)
         self.training_outcome = _training_outcome(sweep)
         lengths = sweep.done[0].config["task.lengths"]
         text = f"Members and near misses of lengths {lengths}, with a label at each position and no position encoding."
+        if isinstance(self.specification, KnowsNextSymbols):
+            text = f"Members of lengths {lengths}, with the next symbols at each position and no position encoding."
         failures = [f"The run {run.name} failed because {run.error}" for run in sweep.records if run.error]
         paragraphs = [text, *summary_notes(sweep.done), *failures]
         summary = Section("Training", paragraphs, tables=[summarise(sweep.axes, sweep.done)])

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from abacist.errors import AbacistError
 from abacist.report.figures import Plot
 from abacist.report.table import Table
 
@@ -19,3 +20,7 @@ class Section:
     """HTML of the section's own, which goes into the page as it is. Make it with `pages.fragment`, which escapes."""
     folded: bool = False
     """Whether it opens only on request."""
+
+
+def inapplicable(title: str, cause: AbacistError) -> Section:
+    return Section(title, [f"This does not apply: {cause}"])

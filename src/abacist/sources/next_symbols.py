@@ -43,6 +43,13 @@ def next_symbols(source: Source, name: str) -> Source:
     )
 
 
+def allowed_by_state(automaton: Automaton) -> Array:
+    """For a minimal automaton: a row for each state, a column for each symbol, and a last one for the end."""
+    # Only one state is not live: it rejects, and every letter leads back to it.
+    live = [automaton.accepting[state] or set(row) != {state} for state, row in enumerate(automaton.moves)]
+    return np.column_stack((np.array(live)[np.array(automaton.moves)], automaton.accepting))
+
+
 class RegularNext(Source):
     """A prefix can be extended if its state is live, which means that an accepting state can be reached."""
 
@@ -53,11 +60,9 @@ class RegularNext(Source):
         self.name = name
         self.language = language
         automaton = language.automaton
-        # In a minimal automaton, only one state is not live: it rejects, and every letter leads back to it.
-        live = [automaton.accepting[state] or set(row) != {state} for state, row in enumerate(automaton.moves)]
-        self._allowed = np.column_stack((np.array(live)[np.array(automaton.moves)], automaton.accepting))
+        self._allowed = allowed_by_state(automaton)
         self._sets = next_symbol_sets(self._allowed, (*automaton.alphabet.symbols, END))
-        prefixes = Automaton(automaton.alphabet, automaton.moves, live)
+        prefixes = Automaton(automaton.alphabet, automaton.moves, [any(row) for row in self._allowed.tolist()])
         promise = RegularSource.of(prefixes, f"prefix of {language.name}")
         alphabet = language.domain.alphabet  # while that is open there are no results, and so nothing to promise
         self.domain = Domain(alphabet, promises=() if alphabet.open else (promise,))
