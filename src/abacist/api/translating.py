@@ -72,7 +72,10 @@ def decompile(model: SourceLike, output: str | PathLike[str] | None = None, *, c
     """
     origin = load(model)
     if not (isinstance(origin, HasModel) and isinstance(origin, HasProgram)):
-        raise AbacistError(f"{origin.name} is not a model that answers at each position, so it cannot be decompiled.")
+        raise AbacistError(
+            f"{origin.name} cannot be decompiled. That takes a model in Abacist's own format that answers at each "
+            "position."
+        )
     if output is not None:
         files.check_replaceable(Path(output))
     found = Decompiled(origin.exact_program(), f"the program of {origin.name}")

@@ -30,6 +30,7 @@ def steps(problem: str, output: Path) -> None:
 @folder_option
 @click.option("--model", metavar="CARD", help="Check a model of your own as well: a card, or a model's folder.")
 @click.option("--where", metavar="SOURCE", help="Hold that model only to the words that this source accepts.")
+@click.option("--max-length", type=int, help="Hold it only to words up to this length.")
 @click.option(
     "--thorough/--quick", help="Quick, the default, takes under a minute. Thorough trains more, with three seeds."
 )

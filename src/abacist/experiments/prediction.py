@@ -7,11 +7,12 @@ import numpy as np
 from abacist.api.deciding import decide
 from abacist.errors import AbacistError, plural
 from abacist.logic.regular.automaton import Automaton
-from abacist.sources import Source, load
+from abacist.sources import Source
 from abacist.sources.abilities import HasAutomaton, guide_of
 from abacist.sources.next_symbols import KnowsNextSymbols, allowed_by_state
 from abacist.words import Array
 
+NO_DEPTH = "No number of layers is enough for this task, so expect a wrong word at some length."
 SCOPE = (
     "The theory is about transformers of fixed precision without position encoding, at all lengths at once. Position "
     "encodings, floats and a bound on the length each let a model do more, so this is a guide and no verdict on yours."
@@ -31,7 +32,7 @@ def predict(specification: Source, layers: int) -> str:
         return _for_next_symbols(specification, layers)
     decision = decide(specification)
     if decision.depth_lower is None:
-        return "No number of layers is enough for this language, so expect a wrong word at some length."
+        return NO_DEPTH
     return _by_depth(Depths(decision.depth_lower, decision.depth_upper), layers)
 
 
@@ -57,8 +58,12 @@ def _for_next_symbols(specification: KnowsNextSymbols, layers: int) -> str:
     allowed = allowed_by_state(automaton)
     if _follow_from_the_last_symbol(automaton, allowed):
         return _by_depth(Depths(0, 0), layers)
-    decisions = [decide(load(Automaton(automaton.alphabet, automaton.moves, column.tolist()))) for column in allowed.T]
+    decisions = [decide(Automaton(automaton.alphabet, automaton.moves, column.tolist())) for column in allowed.T]
     if not all(decision.definable for decision in decisions):
+        # A program for the legal prefixes, joined to one that is right on those, would be right on all words.
+        legal = Automaton(automaton.alphabet, automaton.moves, [any(row) for row in allowed.tolist()])
+        if decide(legal).definable:
+            return NO_DEPTH
         raise AbacistError(
             "no program gives the next symbols after every word. A model is asked only about legal prefixes, which "
             "may be easier, and Abacist cannot decide that."

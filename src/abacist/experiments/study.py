@@ -46,6 +46,7 @@ def study(
     *,
     model: SourceLike | None = None,
     where: SourceLike | None = None,
+    max_length: int | None = None,
     thorough: bool = False,
     alphabet: str | None = None,
 ) -> Path:
@@ -57,6 +58,7 @@ def study(
         model: A model of your own, such as a card. The page adds what theory predicts for it, its accuracy by length,
             its shortest wrong word and its probes.
         where: Hold that model only to the words that this source accepts.
+        max_length: Hold it only to words up to this length.
         thorough: Whether to train larger models for longer, with three seeds. Otherwise it takes under a minute.
         alphabet: Declares the symbols, as for `load`.
 
@@ -65,9 +67,12 @@ def study(
     """
     work = _Study(source, Path(output), thorough, alphabet)
     if model is not None:
-        work.users_model = UsersModel(work.specification, load(model), None if where is None else load(where), thorough)
-    elif where is not None:
-        raise AbacistError(f"{option('where')} narrows the check of your own model, so it needs {option('model')}.")
+        narrowing = None if where is None else load(where)
+        work.users_model = UsersModel(work.specification, load(model), narrowing, max_length, thorough)
+    elif where is not None or max_length is not None:
+        raise AbacistError(
+            f"{option('where')} and {option('max_length')} narrow a model's check, and need {option('model')}."
+        )
     work.claim()
     sections = work.theory()
     if work.users_model:

@@ -1,6 +1,6 @@
 """The part of a study that is about the user's own model."""
 
-from abacist.api.probing import probe
+from abacist.api.probing import LENGTH, LONGER_FACTOR, probe
 from abacist.api.verifying import verify
 from abacist.comparison import Comparison
 from abacist.errors import AbacistError, plural, shorten
@@ -21,7 +21,9 @@ SHOWN_CHARACTERS = 5_000
 class UsersModel:
     """Making one refuses a model that cannot be compared with the source, before any work is done."""
 
-    def __init__(self, source: Source, model: Source, where: Source | None, thorough: bool) -> None:
+    def __init__(
+        self, source: Source, model: Source, where: Source | None, max_length: int | None, thorough: bool
+    ) -> None:
         if not isinstance(model, HasMargins):
             raise AbacistError(f"{model.name} is not a model of a language. Give a card, or a model's folder.")
         if model.kind is Kind.NEXT_SYMBOLS and source.kind is Kind.TRUTH:
@@ -29,14 +31,15 @@ class UsersModel:
         self.specification = source
         self.model: Source = model
         self.where = where
+        self.max_length = max_length
         self.thorough = thorough
-        self.pair = pair_up(source, model, where=where)
+        self.pair = pair_up(source, model, where=where, max_length=max_length)
         self.outcome: str | None = None
         """For the top of the page, once the sections have been made."""
 
     def sections(self) -> list[Section]:
         effort = THOROUGH_EFFORT if self.thorough else 1
-        comparison = verify(self.model, self.specification, where=self.where, effort=effort)
+        comparison = verify(self.model, self.specification, where=self.where, max_length=self.max_length, effort=effort)
         self.outcome = self._outcome(comparison)
         return [self._theory(), self._accuracy(), self._wrong_word(comparison), *self._probes()]
 
@@ -80,8 +83,17 @@ class UsersModel:
         return Section("Your model: its shortest wrong word", paragraphs, code=word)
 
     def _probes(self) -> list[Section]:
+        longest = self.pair.domain.max_length
+        is_short = longest is not None and longest < LONGER_FACTOR * LENGTH
         try:
-            found = probe(self.model, self.specification, where=self.where, alphabet=self.pair.domain.alphabet.symbols)
+            found = probe(
+                self.model,
+                self.specification,
+                length=min(LENGTH, longest or LENGTH),
+                longer=longest if is_short else None,
+                where=self.where,
+                alphabet=self.pair.domain.alphabet.symbols,
+            )
         except AbacistError as error:
             return [inapplicable("Your model: probes", error)]
         sections = found.sections()

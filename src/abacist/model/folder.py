@@ -13,7 +13,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from safetensors import SafetensorError
 
 from abacist import files
-from abacist.errors import AbacistError, option, shorten
+from abacist.errors import AbacistError, shorten
 from abacist.model.migration import migrate
 from abacist.model.model import Arithmetic, Codec, Model
 from abacist.model.network import Network, map_tensors, named_tensors
@@ -94,11 +94,6 @@ def _check_format(folder: Path, text: str) -> dict[str, Any]:
         raise damaged(folder, f"{files.CONFIG} is not JSON ({error})") from None
     if not isinstance(config, dict):
         raise damaged(folder, f"{files.CONFIG} is not a JSON object")
-    if "model_type" in config:
-        raise AbacistError(
-            f"{folder} is a Hugging Face checkpoint, which is for other tools and is not a source. "
-            f"Compile without {option('format', 'hf')} to get a model that Abacist runs."
-        )
     version = config.get("format_version")
     if isinstance(version, int) and version > FORMAT_VERSION:
         raise AbacistError(

@@ -43,23 +43,25 @@ def pair_up(
         raise AbacistError(f"{option('max_length')} must not be negative.")
     readers = [a, b, where] if where else [a, b]
     shown, searched = _declared(readers, alphabet) if alphabet else _shared(readers)
-    limits = [limit for limit in (max_length, *(s.domain.max_length for s in readers)) if limit is not None]
-    longest = min(limits, default=None)
-    shortest = max(source.domain.min_length for source in readers)
-    if not searched.symbols or (longest is not None and shortest > longest):
-        spoken = "; ".join(f"{source.name} reads {source.domain}" for source in readers)
-        raise AbacistError(f"there are no words to compare on: {spoken}.")
-
+    if not searched.symbols:
+        raise _no_words(readers)
     own_symbols = frozenset(a.domain.alphabet.symbols), frozenset(b.domain.alphabet.symbols)
     spelled = dict.fromkeys(a.domain.alphabet.symbols + b.domain.alphabet.symbols)
     left_out = [symbol for symbol in spelled if symbol not in searched.ids and symbol not in _not_input(readers)]
-    a, b = _over(a, searched), _over(b, searched)
+
+    readers = [_over(source, searched) for source in readers]  # how long a word may be can depend on its symbols
+    a, b = readers[:2]
+    limits = [limit for limit in (max_length, *(s.domain.max_length for s in readers)) if limit is not None]
+    longest = min(limits, default=None)
+    shortest = max(source.domain.min_length for source in readers)
+    if longest is not None and shortest > longest:
+        raise _no_words(readers)
     if a.kind is not b.kind:
         raise AbacistError(f"{a.name} gives {a.kind.value} and {b.name} gives {b.kind.value}: they cannot be compared.")
     promises = _distinct(a.domain.promises + b.domain.promises)
     guides: list[object] = [a, b, *promises]
     if where:
-        where = _over(where, searched)
+        where = readers[2]
         if where.kind is not Kind.TRUTH:
             raise AbacistError(f"{option('where')} needs true or false, and {where.name} gives {where.kind.value}.")
         promises += [*where.domain.promises, _as_promise(where)]
@@ -73,6 +75,11 @@ def pair_up(
         own_symbols,
         tuple(guides),
     )
+
+
+def _no_words(readers: list[Source]) -> AbacistError:
+    spoken = "; ".join(f"{source.name} reads {source.domain}" for source in readers)
+    return AbacistError(f"there are no words to compare on: {spoken}.")
 
 
 def _declared(readers: list[Source], alphabet: Alphabet) -> tuple[Alphabet, Alphabet]:
