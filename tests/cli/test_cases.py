@@ -184,3 +184,52 @@ def test_a_crash_does_not_exit_as_a_difference_does(cli, monkeypatch):
     monkeypatch.setattr("abacist.verification.proofs.verify", lambda *args: 1 / 0)
     outcome = cli("verify", "majority", "equal")
     assert (outcome.status, "ZeroDivisionError" in outcome.err) == (2, True)
+
+
+def test_next_symbols_are_compared_over_the_symbols_of_both(cli):
+    assert "gives {a x <end>} and" in cli("verify", "next:re:a.*", "next:re:aa*").out
+    assert "gives {a b <end>} and" in cli("verify", "next:re:a.*", "next:re:aa*", "--alphabet", "ab").out
+
+
+@pytest.mark.parametrize(
+    ("args", "cause"),
+    [
+        (["verify", 'cr:#"a" > 0 || #"up" > 0', "re:.*a.*"], "cannot read 'up'"),
+        (["verify", "re:a*", "re:b*", "--where", "re:c+", "--alphabet", "ab"], "nothing was compared"),
+        (["verify", "majority", "equal", "--where", "tm:0 * * * stop"], "is halted"),
+        (["verify", "len7.tm", "cr:false", "--length", "9"], "takes no machine"),
+        (["decide", r"\w+", "-o", "w.cr"], "more characters than a program can list"),
+        (["compile", 're:"a"', "-o", "m"], "double quote"),
+    ],
+)
+def test_what_cannot_be_answered_is_refused(cli, args, cause):
+    outcome = cli(*args)
+    assert (outcome.status, outcome.out) == (2, "")
+    assert cause in outcome.err
+
+
+def test_a_double_quote_does_not_prevent_a_verdict(cli):
+    assert cli("decide", '[^"]*', '"a"').out == 'yes, at depth 1\t[^"]*\nyes, at depth 2\t"a"\n'
+
+
+def test_a_model_is_compared_along_each_path_of_a_machine(cli):
+    rules = "".join(f"{state} {symbol} * r {state + 1}\n" for state, symbol in enumerate("abbababb"))
+    cli("compile", f"tm:{rules}8 _ _ * halt-accept", "-o", "m")
+    assert "on 'abbababb" in cli("verify", f"tm:{rules}8 _ _ * halt-reject\nz * * * halt-accept", "m").out
+
+
+def test_a_missing_rule_is_a_difference_between_machines_that_leave_tapes(cli):
+    copies = "tm:0 a a r 0\n0 _ _ r halt"
+    assert "on 'b'" in cli("verify", copies, copies + "\n0 b a r 0").out
+
+
+def test_a_counterexample_of_one_long_symbol_says_how_to_run_it(cli):
+    assert "--alphabet 'o stop x'" in cli("verify", 'cr:#"o" > 0', 'cr:#"o" > 0 || #"stop" > 0').out
+    assert cli("run", 'cr:#"o" > 0', "stop", "--alphabet", "o stop x").out == "false\tstop\n"
+
+
+def test_lines_that_could_mean_two_things(cli):
+    assert cli("run", r"re:\W+a", "--input", "-", stdin=b"//a\n").out == "true\t//a\n"
+    assert cli("run", "re:a+", "--input", "-", stdin=b"// a comment\na\n").out == "true\ta\n"
+    assert "the one symbol 'up'" in cli("run", "cr:#true", "--input", "-", stdin=b'{"word": ["up"]}').err
+    assert ":2: this line starts with a tab" in cli("decide", "--input", "-", stdin=b"a*\tab\n\tab\n").err

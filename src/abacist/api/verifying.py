@@ -26,7 +26,7 @@ def verify(
     alphabet: AlphabetLike | None = None,
     seed: int = 0,
     effort: float = 1.0,
-    length: int = proofs.SOLVER_LENGTH,
+    length: int | None = None,
     max_steps: int | None = None,
     accepting: States | None = None,
     rejecting: States | None = None,
@@ -41,7 +41,7 @@ def verify(
         alphabet: Compare only on words over these symbols.
         seed: Chooses the random words.
         effort: Scales the number and the length of the words that are tried.
-        length: How far z3 searches for a shortest difference.
+        length: How far z3 searches for a shortest difference. By default 32.
         max_steps: Where machines are cut off. By default 100,000.
         accepting: The states in which a machine accepts, as for `load`. Each machine takes those that it has.
         rejecting: The states in which it rejects.
@@ -52,7 +52,12 @@ def verify(
     'ax'
     """
     first, second = _with_verdicts([load(a), load(b)], accepting, rejecting)
-    if max_steps is not None and not any(isinstance(source, RunsMachine) for source in (first, second)):
+    has_machine = any(isinstance(source, RunsMachine) for source in (first, second))
+    if length is None:
+        length = proofs.SOLVER_LENGTH
+    elif has_machine:
+        raise AbacistError(f"{option('length')} is for z3, which takes no machine. Use {option('max_length')}.")
+    if max_steps is not None and not has_machine:
         raise AbacistError(f"{option('max_steps')} is for Turing machines and their models, and neither source is one.")
     declared = None if alphabet is None else Alphabet.parse(alphabet)
     pair = pair_up(first, second, declared, None if where is None else load(where), max_length)

@@ -63,7 +63,7 @@ def main() -> None:
     except (AbacistError, OSError, MemoryError) as error:
         print(f"error: {_cause(error)}", file=sys.stderr)
         status = FAILED
-    except (Exception, SystemExit):  # Python itself would exit with 1
+    except BaseException:  # Python itself would exit with 1
         traceback.print_exc()
         print(
             "error: the command failed unexpectedly. Unless the cause is in your own code, report it.", file=sys.stderr

@@ -99,7 +99,7 @@ def _from_file(name: str, alphabet: str | None) -> list[_Question]:
     is_table = tables.is_table(text, origin, "regex")
     if origin.lower().endswith(".tsv") and not tables.header_delimiter(text, "regex"):
         is_table = False
-    rows = tables.read_table(text, origin, ["regex"], ["alphabet"]) if is_table else _without_header(text)
+    rows = tables.read_table(text, origin, ["regex"], ["alphabet"]) if is_table else _without_header(text, origin)
     questions = []
     for row in rows:
         place, regex, own = f"{origin}:{row.line}: ", row.cells["regex"], row.cells["alphabet"]
@@ -112,10 +112,17 @@ def _from_file(name: str, alphabet: str | None) -> list[_Question]:
     return questions
 
 
-def _without_header(text: str) -> list[tables.Row]:
+def _without_header(text: str, origin: str) -> list[tables.Row]:
     """A regex on each line, which a tab and an alphabet may follow. Further columns are left unread."""
     rows = []
-    for line, number in zip(*read_words(text), strict=True):
+    lines, numbers = read_words(text)
+    has_columns = any("\t" in line.strip() for line in lines)
+    for line, number in zip(lines, numbers, strict=True):
+        if has_columns and line.startswith("\t") and line.strip() and "\t" not in line.strip():
+            raise AbacistError(
+                f"{origin}:{number}: this line starts with a tab, so it could be a regex or an alphabet. "
+                "Take the tab out, or write () for the empty regex."
+            )
         regex, alphabet, *_ = [*map(str.strip, line.strip().split("\t")), ""]
         rows.append(tables.Row(number, {"regex": regex, "alphabet": alphabet}))
     return rows

@@ -84,6 +84,8 @@ class HasAutomaton(Protocol):
 
     def decide(self, accept: Convention = "last", name: str | None = None) -> Decision: ...
 
+    def has_member_with_prefix(self, prefix: Word) -> bool: ...
+
     def narrowed(self) -> Self:
         """The same language without the symbols that it does not spell, if it only ever rejects those."""
 

@@ -46,5 +46,6 @@ class Domain:
             lengths = "of any length"
         else:
             lengths = f"of length up to {self.max_length:,}"
-        promised = "".join(f", that satisfy {promise.name}" for promise in self.promises)
+        names = " and ".join(promise.name for promise in self.promises)
+        promised = f", that satisfy {names}" if names else ""
         return f"words over {self.alphabet}, {lengths}{promised}"

@@ -33,7 +33,7 @@ class KnowsNextSymbols(Protocol):
 
 def next_symbols(source: Source, name: str) -> Source:
     if isinstance(source, RegularSource):
-        return RegularNext(source.narrowed(), name)
+        return RegularNext(source, name)
     dyck = builtin("dyck1")
     if dyck and isinstance(source, ProgramSource) and source.program.result is dyck.program.result:
         return DyckNext(ProgramSource(dyck.program), name)
@@ -56,8 +56,10 @@ class RegularNext(Source):
     kind = Kind.NEXT_SYMBOLS
     causal = True
 
-    def __init__(self, language: RegularSource, name: str) -> None:
+    def __init__(self, given: RegularSource, name: str) -> None:
         self.name = name
+        self._given = given
+        language = given.narrowed()
         self.language = language
         automaton = language.automaton
         self._allowed = allowed_by_state(automaton)
@@ -93,14 +95,17 @@ class RegularNext(Source):
         return {"state": self.states(words), "next": self.values(words)}
 
     def distinctions(self) -> Sequence[CharacterSet]:
-        return self.language.distinctions()
+        return self._given.distinctions()
 
     def can_read(self, symbol: str) -> bool:
-        return self.language.can_read(symbol)
+        return self._given.can_read(symbol)
 
     def over(self, alphabet: Alphabet) -> RegularNext:
         """Leaving out a symbol that members need would change which prefixes can be extended."""
-        return RegularNext(self.language.over(alphabet), self.name) if self.domain.alphabet.open else self
+        own = self.domain.alphabet
+        if not own.open:
+            alphabet = Alphabet(tuple(dict.fromkeys(own.symbols + alphabet.symbols)))
+        return self if alphabet == own else RegularNext(self._given.over(alphabet), self.name)
 
     def guide(self) -> Program | None:
         return self.language.guide()

@@ -7,7 +7,6 @@ cannot tell apart, and its automaton has one letter for each class.
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from functools import cache, cached_property
 from typing import Any, Protocol
 
@@ -134,22 +133,20 @@ class RegularSource(Source):
     def decide(self, accept: Convention = "last", name: str | None = None) -> Decision:
         """Symbols that are only ever rejected change no verdict, so they are left out, as the literature does."""
         narrowed = self._narrowed
-        return Decision(narrowed.automaton, name or self.name, accept, narrowed._letters())
+        unwritable = narrowed._why_unwritable()
+        letters = None if unwritable else narrowed._letters()
+        return Decision(narrowed.automaton, name or self.name, accept, letters, unwritable)
 
     def exact_program(self, max_size: int | None = None) -> Program:
-        narrowed = self._narrowed
-        if narrowed.domain.alphabet.open and self._letters() is None:
-            raise AbacistError(
-                f"{self.name} has a class of more characters than a program can list. "
-                f"Choose some with {option('alphabet')}."
-            )
         program = self._decision.program
-        return program if narrowed is self else _rejecting_others(program)
+        return program if self._narrowed is self else _rejecting_others(program)
 
     def guide(self) -> Program | None:
-        with suppress(AbacistError):  # a program cannot spell every symbol
-            return self._decision.draft
-        return None
+        return self._decision.draft
+
+    def has_member_with_prefix(self, prefix: Word) -> bool:
+        state = int(self.states(self.encode([prefix]))[-1])
+        return self.automaton.accepting[state] or set(self.automaton.moves[state]) != {state}
 
     def info(self) -> Facts:
         return {
@@ -179,13 +176,21 @@ class RegularSource(Source):
             return self
         return RegularSource.of(over_alphabet(automaton, Alphabet(spelled)), self.name)
 
+    def _why_unwritable(self) -> str | None:
+        """Why no program can test for the automaton's letters, if none can."""
+        listed = list(self._classes.values())[:-1]
+        remedy = f"Choose the symbols with {option('alphabet')}."
+        if any(len(members) > _MAX_LISTED for members in listed):
+            return f"It has a class of more characters than a program can list. {remedy}"
+        if any('"' in symbol for symbol in self.domain.alphabet.symbols) or any('"' in members for members in listed):
+            return "A double quote cannot be a symbol of a program, so write another character in its place."
+        return None
+
     def _letters(self) -> dict[str, Formula] | None:
-        """For an open alphabet: the test that a program makes for each letter of the automaton, if it can."""
+        """For an open alphabet: the test that a program makes for each letter of the automaton."""
         if not self._classes:
             return None
         *small, largest = self._classes
-        if any(len(self._classes[symbol]) > _MAX_LISTED for symbol in small):
-            return None
         tests = {symbol: letter(symbol) for symbol in self._language.spelled}
         for symbol in small:
             tests[symbol] = join("or", map(letter, self._classes[symbol].symbols()))

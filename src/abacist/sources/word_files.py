@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from abacist import tables
-from abacist.errors import AbacistError
-from abacist.sources.abilities import HasFileFormat
+from abacist.errors import AbacistError, option, shorten
+from abacist.sources.abilities import HasAutomaton, HasFileFormat
 from abacist.sources.source import Source
 from abacist.tasks.file_formats import FILE_FORMATS
 from abacist.words import Alphabet, read_words
@@ -28,14 +28,29 @@ def read_word_file(source: Source, text: str, origin: str) -> WordFile:
             words = own.read(text, origin)
             return WordFile(words, [1] * len(words))
     alphabet = source.domain.alphabet
-    found = _from_table(text, origin) if tables.is_table(text, origin) else WordFile(*read_words(text, alphabet))
+    if tables.is_table(text, origin):
+        found = _from_table(text, origin, source)
+    else:
+        found = WordFile(*read_words(text, Alphabet(("/",)) if _may_start_with_slashes(source) else alphabet))
     if alphabet.open and alphabet.by_character and (" " in text or "\t" in text):
         _check_no_stray_space(found, alphabet, origin)
     return found
 
 
-def _from_table(text: str, origin: str) -> WordFile:
+def _may_start_with_slashes(source: Source) -> bool:
+    """A regex reaches `/` through a dot or a class, without spelling it."""
+    return isinstance(source, HasAutomaton) and source.domain.alphabet.open and source.has_member_with_prefix("//")
+
+
+def _from_table(text: str, origin: str, source: Source) -> WordFile:
     rows = tables.read_table(text, origin, ["word"])
+    for row in rows:
+        cell = row.cells["word"]
+        if isinstance(cell, list) and len(cell) == 1 and len(source.domain.alphabet.split(cell[0])) > 1:
+            raise AbacistError(
+                f"{origin}:{row.line}: this word is the one symbol {shorten(cell[0])!r}, and {source.name} reads "
+                f"single characters. Declare longer symbols with {option('alphabet')}."
+            )
     words = [cell if isinstance(cell := row.cells["word"], str) else " ".join(cell) for row in rows]
     return WordFile(words, [row.line for row in rows])
 

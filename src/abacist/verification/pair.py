@@ -26,7 +26,7 @@ class Pair:
     left_out: tuple[str, ...]
     """Symbols that one source spells and the other cannot read."""
     own_symbols: tuple[frozenset[str], frozenset[str]]
-    """What each source spelled before it was made to read the other's symbols."""
+    """The symbols that are known to be meant for each source: those declared, or else those that it spells."""
     guides: tuple[object, ...]
     """All whose structure can show where hard words lie: the two sources and the promises."""
 
@@ -48,6 +48,11 @@ def pair_up(
     own_symbols = frozenset(a.domain.alphabet.symbols), frozenset(b.domain.alphabet.symbols)
     spelled = dict.fromkeys(a.domain.alphabet.symbols + b.domain.alphabet.symbols)
     left_out = [symbol for symbol in spelled if symbol not in searched.ids and symbol not in _not_input(readers)]
+
+    if alphabet:
+        own_symbols = frozenset(alphabet.symbols), frozenset(alphabet.symbols)
+    else:
+        _check_only_declarations_narrow(readers, left_out)
 
     readers = [_over(source, searched) for source in readers]  # how long a word may be can depend on its symbols
     a, b = readers[:2]
@@ -75,6 +80,16 @@ def pair_up(
         own_symbols,
         tuple(guides),
     )
+
+
+def _check_only_declarations_narrow(readers: list[Source], left_out: list[str]) -> None:
+    for symbol in left_out:
+        unable = [source for source in readers if not _can_read(source, symbol)]
+        if all(source.domain.alphabet.open for source in unable):
+            raise AbacistError(
+                f"{unable[0].name} cannot read {symbol!r} as one symbol, and the other source has it. "
+                f"Choose the symbols to compare on with {option('alphabet')}."
+            )
 
 
 def _no_words(readers: list[Source]) -> AbacistError:
@@ -142,5 +157,11 @@ class _WholeWords:
 
     def values(self, words: Words) -> Array:
         accepted: Array = words.offsets < 0
-        accepted[words.ends] = [result is True for result in self.source.final_values(words).tolist()]
+        results = self.source.final_values(words).tolist()
+        for result in results:
+            if not isinstance(result, bool):
+                raise AbacistError(
+                    f"{option('where')} needs true or false, and on some word the result of {self.name} is {result}."
+                )
+        accepted[words.ends] = results
         return accepted

@@ -90,10 +90,16 @@ def _by_product(trial: Trial, automata: list[Automaton]) -> Comparison:
         return list(zip(*rows, strict=True))
 
     def is_difference(states: tuple[int, ...]) -> bool:
-        first, second, *promised = (automaton.accepting[s] for automaton, s in zip(automata, states, strict=True))
-        return first != second and all(promised)
+        return automata[0].accepting[states[0]] != automata[1].accepting[states[1]] and is_meant(states)
 
-    letters = shortest_path((0,) * len(automata), successors, is_difference)
+    def is_meant(states: tuple[int, ...]) -> bool:
+        return all(automaton.accepting[state] for automaton, state in zip(automata[2:], states[2:], strict=True))
+
+    start = (0,) * len(automata)
+    first_meant = shortest_path(start, successors, is_meant)
+    if first_meant is None or not trial.domain.has_length(len(first_meant)):
+        raise AbacistError(f"nothing was compared, since there are no {trial.pair.description}.")
+    letters = shortest_path(start, successors, is_difference)
     if letters is None:
         return trial.proved("the automata are equivalent")
     if not trial.domain.has_length(len(letters)):

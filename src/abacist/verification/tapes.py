@@ -6,6 +6,7 @@ A machine and a model are held to the same token at each step. Any other pair is
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import groupby
 
 import numpy as np
 
@@ -48,6 +49,7 @@ def _token_by_token(trial: Trial, a: RunsMachine, b: RunsMachine) -> Comparison:
     count = max(1, int(16 * trial.effort.scale))
     short_steps = min(SHORT_STEPS, trial.effort.max_steps)
     jobs = [(_tapes(len(ids), n, count, rng), short_steps) for n in _TOKEN_LENGTHS if trial.domain.has_length(n)]
+    jobs += [(rows, short_steps) for rows in _suggested_tapes(trial, count)]
     own_input = np.array([[ids[symbol] for symbol in a.legend.tape if symbol in ids]], np.int64)
     room = [source.max_cell - own_input.size - 3 for source in (a, b) if source.max_cell is not None]
     long_steps = min(trial.effort.max_steps, *room)
@@ -81,6 +83,23 @@ def _token_by_token(trial: Trial, a: RunsMachine, b: RunsMachine) -> Comparison:
         f"{plural(trial.longest, 'symbol')}, and up to {long_steps:,} on the machine's own input"
     )
     return trial.tested()
+
+
+def _suggested_tapes(trial: Trial, count: int) -> Iterator[Array]:
+    """Inputs that take a machine down each of its paths, in rows of one length."""
+    for source in trial.pair.sources:
+        if isinstance(source, HasMachine):
+            words = [word for word in _halting_inputs(trial, source, 250 * count) if trial.domain.has_length(len(word))]
+            for _, same_length in groupby(words, len):
+                yield np.array(list(same_length)[: 2 * count])
+
+
+def _halting_inputs(trial: Trial, source: HasMachine, steps: int) -> Iterator[Array]:
+    from abacist.machines.exploring import halting_inputs
+
+    ids = {source.machine.legend.symbols.index(symbol): i for symbol, i in trial.domain.alphabet.ids.items()}
+    for places in halting_inputs(source.machine, list(ids), steps):
+        yield np.array([ids[place] for place in places], np.int64)
 
 
 def _tapes(size: int, length: int, count: int, rng: "np.random.Generator") -> Array:
@@ -191,11 +210,7 @@ class _ByEnding:
     def suggestions(self, source: object) -> Iterator[Array]:
         alphabet = self.trial.domain.alphabet
         if isinstance(source, HasMachine):
-            from abacist.machines.exploring import halting_inputs
-
-            ids = {source.machine.legend.symbols.index(symbol): i for symbol, i in alphabet.ids.items()}
-            for places in halting_inputs(source.machine, list(ids), 100 * self.count):
-                yield np.array([ids[place] for place in places], np.int64)
+            yield from _halting_inputs(self.trial, source, 100 * self.count)
         elif isinstance(source, HasAutomaton):
             for batch in members_and_near_misses(source.automaton, 200, 20 * self.count, self.rng):
                 yield from (batch[index].astype(np.int64) for index in range(len(batch)))
@@ -215,7 +230,8 @@ class _ByEnding:
             for ending, own in zip(endings, self.trial.pair.own_symbols, strict=True)
         ]
         lacks_rule = any(e.is_stuck and foreign for e, foreign in zip(endings, unspelled, strict=True))
-        if lacks_rule and first.result is not True and second.result is not True:
+        is_about_verdicts = first.gives_verdicts or second.gives_verdicts
+        if lacks_rule and is_about_verdicts and first.result is not True and second.result is not True:
             self.left_out["a machine has no rule for, and that neither accepts"] += 1
         elif {first.result, second.result} <= {RUNNING, _NEVER_HALTS}:
             self.left_out[f"neither halts on within {self.trial.effort.max_steps:,} steps"] += 1

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from abacist.comparison import Comparison
-from abacist.errors import AbacistError, plural, shorten
+from abacist.errors import AbacistError, option, plural, shorten
 from abacist.results import Result, show
 from abacist.sources import Source
 from abacist.sources.abilities import reads_prefixes
@@ -109,7 +109,17 @@ class Trial:
             symbols = self.domain.alphabet.decode(word)
             results = a.result(symbols), b.result(symbols)
             how = f"{a.name} gives {show(results[0])} and {b.name} gives {show(results[1])}"
+        self._remark_on_splitting(word)
         return self.comparison("differ", f"on {self.quoted(word, shown)}, {how}", self.spelled(word), results)
+
+    def _remark_on_splitting(self, word: Array) -> None:
+        """One long symbol has no space beside it, so a source that reads characters would take it apart."""
+        if len(word) != 1:
+            return
+        for source in self.pair.sources:
+            if len(source.domain.alphabet.split(self.spelled(word))) > 1:
+                declared = option("alphabet", repr(" ".join(self.domain.alphabet.symbols)))
+                self.remarks.append(f"To run {source.name} on that one symbol, give it {declared}")
 
     def spelled(self, word: Array) -> str:
         """As `run` takes it, for either source."""

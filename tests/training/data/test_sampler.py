@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import abacist
-from abacist.training.data.sampler import members_and_misses
+from abacist.training.data.sampler import members_and_misses, members_only
 from abacist.words import Words
 
 
@@ -25,3 +25,8 @@ def test_the_sampler_balances_members_and_near_misses(name, distinct):
 def test_the_sampler_says_when_it_cannot(name, lacking):
     with pytest.raises(abacist.AbacistError, match=lacking):
         members_and_misses(abacist.load(name), range(5, 9), 10, np.random.default_rng(0))
+
+
+def test_a_source_need_not_spell_any_symbol():
+    rows = members_only(abacist.load("cr:#true > 3"), range(1, 9), 20, np.random.default_rng(0))
+    assert np.count_nonzero(rows, axis=1).min() > 3

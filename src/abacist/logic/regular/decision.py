@@ -16,6 +16,7 @@ from abacist.logic.regular.lower_bound import least_depth
 from abacist.logic.regular.mealy import Convention, Mealy
 from abacist.logic.regular.refinement import refine
 from abacist.logic.syntax import Formula
+from abacist.words import Alphabet
 
 QUICK_PATIENCE, FULL_PATIENCE = 12_000, 1_200_000
 """How long the extractor goes on: for a depth to print, and for a program that has been asked for."""
@@ -37,6 +38,7 @@ class Decision:
         accept: Whether the verdict on a word is read at its `"last"` symbol, or at an `"eos"` token after it.
         letters: For an automaton whose symbols stand for classes of tokens, the formula for each symbol's class.
             If one of them holds of the tokens that none mentions, the program declares no alphabet.
+        unwritable: Why no program can be written for the real symbols, if the automaton's only stand in for them.
 
     >>> decision = abacist.decide("(ab)*", alphabet="ab")
     >>> decision
@@ -46,12 +48,18 @@ class Decision:
     """
 
     def __init__(
-        self, automaton: Automaton, name: str, accept: Convention = "last", letters: Mapping[str, Formula] | None = None
+        self,
+        automaton: Automaton,
+        name: str,
+        accept: Convention = "last",
+        letters: Mapping[str, Formula] | None = None,
+        unwritable: str | None = None,
     ) -> None:
         self.automaton = automaton
         self.name = name
         self.accept = accept
         self.letters = letters
+        self.unwritable = unwritable
         self._machine = Mealy.of(automaton, accept)
         self.rounds, self._stuck = refine(self._machine)
         self.definable = self._stuck is None
@@ -71,7 +79,7 @@ class Decision:
         if accept == self.accept:
             return self
         if self._other is None or self._other.accept != accept:
-            self._other = Decision(self.automaton, self.name, accept, self.letters)
+            self._other = Decision(self.automaton, self.name, accept, self.letters, self.unwritable)
             self._other._other = self
         return self._other
 
@@ -97,6 +105,8 @@ class Decision:
             return self.under("last").program
         if not self.definable:
             raise AbacistError(f"{self.name} is not in the logic. {self.explanation}")
+        if self.unwritable:
+            raise AbacistError(f"{self.name} is in the logic, but its program cannot be written. {self.unwritable}")
         if self._proved is None:
             self._proved = self._if_proved(self.draft or self._extract(FULL_PATIENCE), FULL_PROOF)
         if self._proved is None:
@@ -220,7 +230,10 @@ class Decision:
 
     @cached_property
     def _letter_tests(self) -> LetterTests:
-        return LetterTests.of(self.automaton.alphabet, self.letters)
+        alphabet = self.automaton.alphabet
+        if self.unwritable:  # .cr text has no way to write a double quote
+            alphabet = Alphabet(tuple(symbol.replace('"', "<quote>") for symbol in alphabet.symbols))
+        return LetterTests.of(alphabet, self.letters)
 
     def _extract(self, patience: int) -> Program | None:
         from abacist.logic.regular.extract import extract

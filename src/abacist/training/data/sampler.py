@@ -14,11 +14,11 @@ from typing import NamedTuple
 import numpy as np
 
 from abacist.errors import AbacistError
-from abacist.sources import Source
+from abacist.sources import Domain, Source
 from abacist.sources.abilities import guide_of
 from abacist.verification.compare import short_words
 from abacist.verification.steer import boundary_words
-from abacist.words import Array, Words
+from abacist.words import Alphabet, Array, Words
 
 GROWING_ROUNDS = 120
 """The most rounds of edits that the chains get to reach their lengths."""
@@ -232,9 +232,10 @@ class _Chains:
         """Members to start from: short ones, and prefixes of words at the boundaries of the source's comparisons."""
         domain = self.source.domain
         longest = len(self.columns)
+        searched = domain if domain.alphabet.symbols else Domain(Alphabet(("x",)))  # its id is that of any other token
         guides = [guide for part in (self.source, *domain.promises) if (guide := guide_of(part))]
-        batches = [batch for length, batch in short_words(domain, SEED_SYMBOLS) if length <= longest]
-        batches += boundary_words(guides, domain.alphabet, longest, SEED_SYMBOLS, 12, self.rng)
+        batches = [batch for length, batch in short_words(searched, SEED_SYMBOLS) if length <= longest]
+        batches += boundary_words(guides, searched.alphabet, longest, SEED_SYMBOLS, 12, self.rng)
         words = Words.from_flat(np.concatenate([batch.ids for batch in batches]))
         ends = np.flatnonzero(self.source.values_by_position(words) & domain.keeps_promises(words) & (words.ids > 0))
         if not len(ends):
