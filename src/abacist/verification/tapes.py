@@ -230,8 +230,10 @@ class _ByEnding:
             for ending, own in zip(endings, self.trial.pair.own_symbols, strict=True)
         ]
         lacks_rule = any(e.is_stuck and foreign for e, foreign in zip(endings, unspelled, strict=True))
-        is_about_verdicts = first.gives_verdicts or second.gives_verdicts
-        if lacks_rule and is_about_verdicts and first.result is not True and second.result is not True:
+        neither_accepts = first.result is not True and second.result is not True
+        only_tapes_count = not (first.gives_verdicts or second.gives_verdicts)
+        tapes_differ = only_tapes_count and first.result == second.result == HALTED and not _agree(first, second)
+        if lacks_rule and neither_accepts and not tapes_differ:
             self.left_out["a machine has no rule for, and that neither accepts"] += 1
         elif {first.result, second.result} <= {RUNNING, _NEVER_HALTS}:
             self.left_out[f"neither halts on within {self.trial.effort.max_steps:,} steps"] += 1
