@@ -13,12 +13,13 @@ from abacist.model.model import Floating, Model
 from abacist.model.network import Network, map_tensors
 from abacist.results import Kind
 from abacist.sources import Domain, Source, load
-from abacist.sources.abilities import Adapts, HasModel, IsProgram, guide_of
+from abacist.sources.abilities import HasModel, IsProgram, guide_of
 from abacist.sources.models.codecs import PositionCodec
 from abacist.sources.source import Facts
 from abacist.training.config import ModelSettings
 from abacist.training.data.sampler import members_and_misses
 from abacist.training.initial import POSITION_SCALE, Initialiser
+from abacist.verification.pair import can_read, check_all_read
 from abacist.words import Alphabet, Array, Words
 
 _MOST_LANGUAGES = 6
@@ -27,13 +28,12 @@ _MOST_LANGUAGES = 6
 def shared_alphabet(model: Source, source: Source, declared: Alphabet | None) -> Alphabet:
     """The symbols that either spells and both read. If both read any other token too, one stands for those."""
     if declared:
-        check_reads(model, declared)
-        check_reads(source, declared)
+        check_all_read([model, source], declared)
         return declared
     symbols = list(dict.fromkeys(source.domain.alphabet.symbols + model.domain.alphabet.symbols))
     if isinstance(model, HasModel):  # a checkpoint that reads any text has no one token for all other symbols
         symbols += other_classes([], symbols)
-    shared = tuple(symbol for symbol in symbols if _reads(model, symbol) and _reads(source, symbol))
+    shared = tuple(symbol for symbol in symbols if can_read(model, symbol) and can_read(source, symbol))
     needed = [symbol for symbol in source.domain.alphabet.symbols if symbol not in shared]
     if needed or not shared:
         raise AbacistError(
@@ -41,18 +41,6 @@ def shared_alphabet(model: Source, source: Source, declared: Alphabet | None) ->
             f"If they share some symbols, choose those with {option('alphabet')}."
         )
     return Alphabet(shared)
-
-
-def check_reads(source: Source, alphabet: Alphabet) -> None:
-    for symbol in alphabet.symbols:
-        if not _reads(source, symbol):
-            raise AbacistError(f"{source.name} cannot read {symbol!r}: it reads {source.domain}.")
-
-
-def _reads(source: Source, symbol: str) -> bool:
-    if isinstance(source, Adapts):
-        return source.can_read(symbol)
-    return source.domain.alphabet.open or symbol in source.domain.alphabet.ids
 
 
 def draw_words(source: Source, domain: Domain, lengths: range, count: int, rng: np.random.Generator) -> Words:

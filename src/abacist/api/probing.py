@@ -17,7 +17,7 @@ from abacist.analysis.probes.reading import control_width
 from abacist.analysis.probes.survey import survey
 from abacist.analysis.probes.targets import Target, find_targets
 from abacist.api.compiling import compile
-from abacist.api.probe_inputs import check_reads, draw_words, shared_alphabet, untrained_like
+from abacist.api.probe_inputs import draw_words, shared_alphabet, untrained_like
 from abacist.errors import AbacistError, option
 from abacist.model.model import Rounded
 from abacist.report import pages
@@ -26,7 +26,6 @@ from abacist.report.progress import counting
 from abacist.results import Kind
 from abacist.sources import Domain, Source, SourceLike, load
 from abacist.sources.abilities import (
-    Adapts,
     HasActivations,
     HasModel,
     HasNamedValues,
@@ -36,6 +35,7 @@ from abacist.sources.abilities import (
     reads_prefixes,
 )
 from abacist.sources.resolve import AlphabetLike
+from abacist.verification.pair import adapted, check_all_read
 from abacist.words import Alphabet, Array, Words
 
 LENGTH = 32
@@ -146,14 +146,15 @@ def _paired(model: Source, source: Source, alphabet: AlphabetLike | None) -> tup
     if not isinstance(source, HasNamedValues):
         raise AbacistError(f"{source.name} names no values. Give a program, a regex, an automaton or next:SOURCE.")
     shared = shared_alphabet(model, source, None if alphabet is None else Alphabet.parse(alphabet))
-    model, source = (each.over(shared) if isinstance(each, Adapts) else each for each in (model, source))
+    model = adapted(model, shared)
+    source = adapted(source, shared)
     promises = {promise.name: promise for promise in model.domain.promises + source.domain.promises}
     return model, source, Domain(shared, promises=tuple(promises.values()))
 
 
 def _narrowed(domain: Domain, where: Source) -> Domain:
-    check_reads(where, domain.alphabet)
-    where = where.over(domain.alphabet) if isinstance(where, Adapts) else where
+    check_all_read([where], domain.alphabet)
+    where = adapted(where, domain.alphabet)
     promises = where.domain.promises
     if where.kind is not Kind.TRUTH or not reads_prefixes(where):
         raise AbacistError(f"{option('where')} must say true or false of each prefix, as a program or a regex does.")

@@ -8,7 +8,7 @@ from abacist.experiments import length_accuracy, prediction
 from abacist.report.sections import Section, inapplicable
 from abacist.results import Kind, show
 from abacist.sources import Source
-from abacist.sources.abilities import HasMargins
+from abacist.sources.abilities import HasMargins, IsProgram
 from abacist.sources.next_symbols import next_symbols
 from abacist.verification.pair import pair_up
 
@@ -91,6 +91,7 @@ class UsersModel:
                 self.specification,
                 length=min(LENGTH, longest or LENGTH),
                 longer=longest if is_short else None,
+                compared=isinstance(self.specification, IsProgram),
                 where=self.where,
                 alphabet=self.pair.domain.alphabet.symbols,
             )

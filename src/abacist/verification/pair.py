@@ -42,7 +42,11 @@ def pair_up(
     if max_length is not None and max_length < 0:
         raise AbacistError(f"{option('max_length')} must not be negative.")
     readers = [a, b, where] if where else [a, b]
-    shown, searched = _declared(readers, alphabet) if alphabet else _shared(readers)
+    if alphabet:
+        check_all_read(readers, alphabet)
+        shown = searched = alphabet
+    else:
+        shown, searched = _shared(readers)
     if not searched.symbols:
         raise _no_words(readers)
     own_symbols = frozenset(a.domain.alphabet.symbols), frozenset(b.domain.alphabet.symbols)
@@ -54,7 +58,7 @@ def pair_up(
     else:
         _check_only_declarations_narrow(readers, left_out)
 
-    readers = [_over(source, searched) for source in readers]  # how long a word may be can depend on its symbols
+    readers = [adapted(source, searched) for source in readers]  # how long a word may be can depend on its symbols
     a, b = readers[:2]
     limits = [limit for limit in (max_length, *(s.domain.max_length for s in readers)) if limit is not None]
     longest = min(limits, default=None)
@@ -84,7 +88,7 @@ def pair_up(
 
 def _check_only_declarations_narrow(readers: list[Source], left_out: list[str]) -> None:
     for symbol in left_out:
-        unable = [source for source in readers if not _can_read(source, symbol)]
+        unable = [source for source in readers if not can_read(source, symbol)]
         if all(source.domain.alphabet.open for source in unable):
             raise AbacistError(
                 f"{unable[0].name} cannot read {symbol!r} as one symbol, and the other source has it. "
@@ -97,12 +101,11 @@ def _no_words(readers: list[Source]) -> AbacistError:
     return AbacistError(f"there are no words to compare on: {spoken}.")
 
 
-def _declared(readers: list[Source], alphabet: Alphabet) -> tuple[Alphabet, Alphabet]:
+def check_all_read(readers: list[Source], alphabet: Alphabet) -> None:
     for source in readers:
         for symbol in alphabet.symbols:
-            if not _can_read(source, symbol):
+            if not can_read(source, symbol):
                 raise AbacistError(f"{source.name} cannot read {symbol!r}: it reads {source.domain}.")
-    return alphabet, alphabet
 
 
 def _shared(readers: list[Source]) -> tuple[Alphabet, Alphabet]:
@@ -113,7 +116,7 @@ def _shared(readers: list[Source]) -> tuple[Alphabet, Alphabet]:
     not_input = _not_input(readers)
 
     def all_read(symbols: list[str]) -> tuple[str, ...]:
-        return tuple(s for s in symbols if s not in not_input and all(_can_read(source, s) for source in readers))
+        return tuple(s for s in symbols if s not in not_input and all(can_read(source, s) for source in readers))
 
     common, others = all_read(spelled), all_read(stand_ins)
     return Alphabet(common, open=bool(others)), Alphabet(common + others)
@@ -128,13 +131,13 @@ def _not_input(readers: list[Source]) -> set[str]:
     return set() if any(isinstance(machine, HasModel) for machine in machines) else markers
 
 
-def _can_read(source: Source, symbol: str) -> bool:
+def can_read(source: Source, symbol: str) -> bool:
     if isinstance(source, Adapts):
         return source.can_read(symbol)
     return source.domain.alphabet.open or symbol in source.domain.alphabet.ids
 
 
-def _over(source: Source, alphabet: Alphabet) -> Source:
+def adapted(source: Source, alphabet: Alphabet) -> Source:
     return source.over(alphabet) if isinstance(source, Adapts) else source
 
 
