@@ -1,7 +1,17 @@
 """Builds a network from named residual directions, heads and ReLU units.
 
-A construction makes a `Stream`, asks it for directions ("slots") and layers, and says what each layer reads and writes.
-`Stream.network` then assigns the indices and fills the matrices.
+A *direction*, or slot, is one coordinate of the residual stream. A construction makes a `Stream`, asks it for slots and
+layers, and says what each layer reads and writes. Every value is a `Linear`, a symbolic sum that becomes one row of a
+matrix. `Stream.network` then assigns the indices and fills the matrices.
+
+This network outputs by how much the share of the token `a` exceeds one half:
+
+    stream = Stream(tokens=3)  # BOS, a, b
+    is_a = stream.slot("is a", token=[0, 1, 0])
+    layer = stream.layer()
+    share = layer.mean("share of a", is_a)
+    excess = layer.write("excess", layer.relu(share - 0.5))
+    network = stream.network([excess], "float32")
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -22,6 +32,7 @@ MAX_PARAMETERS = 100_000_000
 Encoding = Callable[[Array], Table[Array] | Periodic[Array] | Polynomial[Array]]
 """Makes a position encoding from its rows."""
 Choice = Literal["softmax", "rightmost"]
+"""How a head weighs positions: by softmax, or all on the rightmost one with the top score."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +44,7 @@ class ScoreTerm:
 
 
 _UNIFORM = (ScoreTerm(Linear(), Linear()),)
+"""Every score is 0, so the head averages the positions that its mask shows."""
 
 
 def check_size(parameters: int, detail: str) -> None:
@@ -45,7 +57,8 @@ def check_size(parameters: int, detail: str) -> None:
 class Stream:
     """The residual stream, and the blocks that read and write it.
 
-    Directions keep the order in which they are made, which is the order of every sum over them.
+    Directions keep the order in which they are made. That is the order of every sum over them, which matters in an
+    arithmetic that rounds after each addition.
     """
 
     def __init__(self, tokens: int, positions: int = 0) -> None:
@@ -103,6 +116,7 @@ class _Head:
     """For each of its results, the value that it averages."""
 
     def fetch(self, value: Linear) -> Linear:
+        """Give the head one more coordinate of value, and return its result in that coordinate."""
         result = Signal()
         self.values[result] = value
         return Linear.of(result)
@@ -138,7 +152,10 @@ class Layer:
         return self._uniform(name, value, Offset(offset))
 
     def relu(self, value: Linear) -> Linear:
-        """A hidden unit. Inputs from further back than the last hidden layer are relayed, so must not be negative."""
+        """A hidden unit, which may read directions and other units of this block.
+
+        If it reads any unit, the directions that it reads reach it through ReLUs, and so must never be negative.
+        """
         return self._feedforward.unit(value)
 
     def write(self, name: str, value: Linear) -> Linear:

@@ -1,17 +1,29 @@
 """Counting programs as transformers, with one attention layer for each level of counting.
 
-The program is first put in normal form (`logic.normal`): letters, position tests, guards, conjunctions, and tests
-S >= 0 for S = c + sum of w_j * #phi_j. These are its numbered *gates*. A *literal* is a gate's number, or minus that
-for its negation. Every literal gets a *bit*, a value that is 1 where it holds and 0 elsewhere.
+The program is first put in normal form (`logic.normal`): letters, position tests, guards (a formula held a fixed number
+of symbols ago), conjunctions, and tests S >= 0 for S = c + sum of w_j * #phi_j. These are its numbered *gates*. A
+*literal* is a gate's number, or minus that for its negation. Every literal gets a *bit*, a value that is 1 where it
+holds and 0 elsewhere. A bit that later blocks read is kept in a *direction*: one coordinate of the residual stream.
 
 A letter's bit is a column of the embedding, and a position test's a column of a periodic table. A guard's bit comes
 from a head that is masked to its offset. Tests and conjunctions take three steps, all in one block:
 
-1. Each position emits the sum of w_j * [phi_j holds here], and BOS emits c. A uniform head gives S / (i + 1).
-2. A ReLU turns that mean into a *failure*, which is 0 if the test holds and at least 1 if it does not. Rounded: the
-   floor of the mean is negative exactly when S is, so relu(-mean) will do. Float: emit 2S + 1 instead, so the mean is
-   never 0, and scale it up by a gain.
+1. Each symbol emits the sum of w_j * [phi_j holds here], and BOS emits c. After i symbols, a uniform head gives the
+   mean S / (i + 1).
+2. A ReLU turns that mean into a *failure*, which is 0 if the test holds and at least 1 if it does not.
+   - The rounded arithmetic floors every result to a whole number. The floor of the mean is negative exactly when S is,
+     so relu(-mean) will do.
+   - In floats, the emitted values add up to 2S + 1 instead. The mean is then never 0, and a gain scales it past 1.
 3. relu(1 - sum of failures) is then exactly the bit of a conjunction, with no large numbers cancelling.
+
+For example, `#"a" > #"b"` is the test S >= 0 for S = #"a" - #"b" - 1. In the rounded arithmetic:
+
+    token       BOS   a   b   a
+    emitted      -1   1  -1   1
+    S            -1   0  -1   0
+    mean         -1   0  -1   0     at b, the floor of -1/3
+    failure       1   0   1   0
+    bit           0   1   0   1
 """
 
 from dataclasses import dataclass
@@ -37,9 +49,11 @@ class Construction:
     network: Network[Array]
     arithmetic: Arithmetic
     directions: tuple[str, ...]
+    """The name of each coordinate of the residual stream."""
     max_length: int | None
     """The longest word on which a float model is exact. A rounded model has no limit."""
     emissions: Emissions
+    """Bounds on the values of step 1, from which the number of bits and `max_length` follow."""
 
 
 def compile_program(program: Program, arithmetic: str = "rounded", longest: int | None = None) -> Construction:
@@ -82,6 +96,7 @@ class _RoundedTests:
         return layer.mean(f"mean({name})", emitted)
 
     def failure(self, layer: Layer, mean: Linear, negated: bool) -> Linear:
+        """The negated test is S < 0, which fails where the mean is 0 or more."""
         return layer.relu(mean + 1 if negated else -mean)
 
 
@@ -89,7 +104,8 @@ class _FloatTests:
     """Steps 1 and 2 in floats. The mean is (2S + 1) / (i + 1), which is positive if S >= 0 and negative if not."""
 
     def __init__(self, max_length: int) -> None:
-        # A mean is at least 1 / (n + 1) in size, and half of that after rounding. A power of two scales it exactly.
+        # On n symbols a mean is at least 1 / (n + 1) in size, and at least half of that after rounding errors.
+        # The gain brings that above 1. It is a power of two, so that multiplying by it is exact.
         self.gain = 4 << max_length.bit_length()
 
     def mean(self, layer: Layer, name: str, emitted: Linear, is_bos: Linear) -> Linear:
@@ -105,6 +121,7 @@ class _Compiler:
         self.alphabet = program.alphabet
         self.tests = tests
         longest_period = max((gate.modulus for gate in form.gates.values() if isinstance(gate, Residue)), default=0)
+        # The table of positions has a row for each remainder, so it is checked before any column is made.
         check_size(longest_period * len(form.gates), "Use a smaller modulus. The program can still be run.")
         self.plan = plan_levels(form, program.depth)
         self.stream = Stream(len(self.alphabet.tokens), positions=longest_period)
@@ -148,7 +165,7 @@ class _Compiler:
             self.set_bit(literal, layer.write(self.form.names[literal], bit))
 
     def emitted(self, test: AtLeast) -> Linear:
-        """What one position adds to S."""
+        """What one position adds to S. At BOS, the correction cancels whatever was counted and leaves c."""
         counted = total(weight * self.bits[literal] for literal, weight in test.weights)
         return counted + bos_correction(test, self.form) * self.bits[START]
 
@@ -159,16 +176,16 @@ class _Compiler:
 
     def embed(self) -> None:
         """The bits that need no block. A formula of the token alone is evaluated here, on every token."""
-        holds: dict[int, Array] = {}
+        holds: dict[int, Array] = {}  # by literal, and then by token
         for index in self.plan.inputs:
             gate = self.form.gates[index]
             if isinstance(gate, Residue):
                 self.embed_position_test(index, gate)
                 continue
             if isinstance(gate, Letter):
-                token = 0 if gate.symbol is None else self.alphabet.ids[gate.symbol]
+                token = 0 if gate.symbol is None else self.alphabet.ids[gate.symbol]  # BOS is token 0
                 holds[index] = np.arange(self.stream.tokens) == token
-            else:
+            else:  # a conjunction
                 holds[index] = np.ones(self.stream.tokens, bool)
                 for literal in inputs(gate):
                     holds[index] &= holds[literal]
@@ -178,7 +195,7 @@ class _Compiler:
                 self.set_bit(literal, self.stream.slot(self.form.names[literal], token=holds[literal]))
 
     def embed_position_test(self, index: int, test: Residue) -> None:
-        positions = np.arange(self.stream.positions) - 1  # BOS is at -1
+        positions = np.arange(self.stream.positions) - 1  # a program numbers the symbols from 0, so BOS is at -1
         holds = positions % test.modulus == test.remainder
         literal = self.named_literal(index)
         slot = self.stream.slot(self.form.names[literal], position=holds if literal > 0 else ~holds)

@@ -1,7 +1,8 @@
 """Which part of the network computes each gate of a program's normal form.
 
-A gate of depth d goes in the block for depth d. A gate of depth 0 is part of the input, unless it combines a position
-test with something else. That is no column of the embedding or of the table of positions, and takes one more block.
+A gate of depth d goes in the block for depth d. A gate of depth 0 is part of the input: a column of the embedding if it
+depends on the token alone, or of the table of positions if it is a position test. The exception is a conjunction with a
+position test, such as `"a" && pos % 2 == 0`. It fits in neither table, so a *mixing* block comes first to compute it.
 
 Two optimisations follow, `_stored_gates` and `_merge_conjunctions`. They make the model smaller and change no answer.
 """
@@ -29,7 +30,7 @@ class Level:
 @dataclass(frozen=True)
 class Plan:
     inputs: list[int]
-    """The gates that depend on the token alone, or on the position alone."""
+    """The gates that depend on the token alone, and the position tests."""
     blocks: list[Level]
     stored: set[int]
     """The gates that must have a direction in the residual stream."""
@@ -88,6 +89,7 @@ def _merge_conjunctions(form: NormalForm, level_of: dict[int, int], stored: set[
         if isinstance(gate, AllOf) and level_of[index] != _INPUT
     }
     uses = Counter(abs(literal) for gate in form.gates.values() for literal in inputs(gate))
+    # A negated conjunction is a disjunction, and cannot merge. Its literal is negative, so is not in `conjunctions`.
     merged = {
         literal
         for literals in conjunctions.values()

@@ -2,6 +2,8 @@
 
 A unit goes in the first hidden layer after all of its inputs. An affine map reads only the layer before it, so a value
 that is needed later is relayed by one more unit in each layer between. ReLU passes it on only if it is not negative.
+
+For u = relu(x) and v = relu(u + y), the first hidden layer holds u and the relay relu(y), and the second holds v.
 """
 
 from collections import defaultdict
@@ -62,12 +64,15 @@ class ReluNetwork:
         return layers
 
     def _lifetimes(self) -> dict[Signal, range]:
-        """The hidden layers that must hold each signal: from where it is made to just before its last reader."""
+        """The hidden layers that must hold each signal: from where it is made to just before its last reader.
+
+        The writes to the stream count as readers after the last hidden layer. A unit with no reader is left out.
+        """
         output_stage = self.depth + 1
         readers = defaultdict(list, {output_stage: list(self.writes.values())})
         for unit, value in self.units.items():
             readers[unit.stage].append(value)
-        lifetimes = {}
+        lifetimes = {}  # stages go up, so a later reader overwrites an earlier one
         for stage in range(2, output_stage + 1):  # the first hidden layer reads the stream itself
             for value in readers[stage]:
                 for signal in value.weights:

@@ -11,7 +11,10 @@ from abacist.words import Array
 
 @dataclass(frozen=True, eq=False)
 class Signal:
-    """A residual direction or a head's result (stage 0), or a ReLU unit in hidden layer number `stage`."""
+    """A residual direction or a head's result (stage 0), or a ReLU unit in hidden layer number `stage`.
+
+    It is a placeholder for one number at each position, and is equal only to itself.
+    """
 
     stage: int = 0
 

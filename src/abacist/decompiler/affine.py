@@ -35,13 +35,17 @@ def saturating_sum(first: Quantity, second: Quantity, arithmetic: Rounded) -> Qu
 
 
 def relu(x: Quantity) -> Quantity:
-    """A quantity is clamped to its range, so ReLU only has to raise the range."""
+    """A quantity is its definition clamped to its range, so ReLU keeps the definition and raises the range to 0."""
     table = None if x.table is None else Grid.of(x.table.variables, np.maximum(x.table.values, 0))
     return Quantity(max(x.low, 0), max(x.high, 0), max(x.at_bos, 0), x.definition, table)
 
 
 def _whole_rows(affine: Affine[Array], inputs: Sequence[Quantity], arithmetic: Rounded) -> list[WeightedSum]:
-    """The rows with whole coefficients. A float's denominator is a power of two, so the largest is a common one."""
+    """Each row of the map as a sum of mantissas, with whole coefficients over one divisor.
+
+    A float's denominator is a power of two, so the largest is a common one. The inputs are mantissas already, and so
+    only the bias has to be scaled by 2^fraction_bits.
+    """
     rows = [{column: Fraction(float(row[column])) for column in np.flatnonzero(row).tolist()} for row in affine.weight]
     biases = [Fraction(bias) * 2**arithmetic.fraction_bits for bias in affine.bias.tolist()]
     weights = [weight for row in rows for weight in row.values()]
@@ -62,9 +66,12 @@ def _round(exact: WeightedSum, limits: Range, join: _Joiner) -> Quantity:
     at_bos = limits.clamp(numerator_at_bos // exact.divisor)
     varying = _fold_constants(exact)
     if joint := join(tuple(summand.quantity.grid for summand in varying.summands)):
-        return Quantity.from_table(_tabulate(varying, joint, limits), at_bos, varying if varying.summands else None)
+        definition = varying if varying.summands else None
+        return Quantity.from_table(_tabulate(varying, joint, limits), at_bos, definition)
     least, most = varying.numerator_range
-    return Quantity(limits.clamp(least // varying.divisor), limits.clamp(most // varying.divisor), at_bos, varying)
+    low = limits.clamp(least // varying.divisor)
+    high = limits.clamp(most // varying.divisor)
+    return Quantity(low, high, at_bos, varying)
 
 
 def _fold_constants(exact: WeightedSum) -> WeightedSum:

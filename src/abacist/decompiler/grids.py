@@ -2,6 +2,18 @@
 
 A variable is the token, or an activation of few values that has no table itself, such as the result of a head. A table
 gives an activation's exact range, and formulas in which all the arithmetic between the variables is gone.
+
+For example, let h be a head's result, from -1 to 1, and let e be 1 on a and 0 on b. Then relu(h + e) has this table:
+
+         h = -1   0   1
+    a         0   1   2
+    b         0   0   1
+
+"It is at least 1" is read off as `"a" && h >= 0 || h >= 1`, however many maps and ReLUs led to the table.
+
+`formula_of` writes a truth table as a disjunction of *branches* on its first variable, each with one row of the table.
+The branches may overlap. A row can be used for any value whose own row is true wherever that one is, since this adds no
+wrong cell, and the wider condition is often shorter. Above, the row of b also serves for a, so it needs no test of b.
 """
 
 from collections.abc import Callable, Iterator, Sequence

@@ -1,6 +1,7 @@
 """The result of an attention head as a quantity. This is the only step that counts, so each layer adds one level.
 
-As `model.backends.rounded_attention` defines it, a head gives rd(N / D), or the mean of its values where D is 0, for
+Write rd for flooring and saturating. As `model.backends.rounded_attention` defines it, a head at position i gives
+rd(N / D), or the mean of its values where D is 0, for
 
     N = sum over j <= i of rd(exp(q_i . k_j) * v_j)        D = the same with every v_j = 1
 
@@ -41,7 +42,7 @@ class HeadInputs:
 
     @property
     def is_uniform(self) -> bool:
-        """Whether every score is 0 after BOS. The key of BOS is seen from there, but its query is not used."""
+        """Whether every score is 0 at the positions after BOS. They use the key of BOS, but not its query."""
         return all(x.is_zero_after_bos for x in self.query) or all(x.is_zero for x in self.key)
 
 
@@ -116,8 +117,10 @@ class _AttentionSum:
 
     @property
     def is_never_zero(self) -> bool:
-        """For a denominator. Its summands are not negative, and it has that of BOS and at least one other."""
-        return bool(self.summands[:, -1].all() or self.summands[:, :-1].all())
+        """For a denominator. No summand is negative, and the sum always takes in BOS and at least one symbol."""
+        of_symbols = self.summands[:, :-1]
+        of_bos = self.summands[:, -1]
+        return bool(of_bos.all() or of_symbols.all())
 
     def _columns(self) -> tuple[Array, Array]:
         """The keys and the values, with a column for each case and a last one for BOS."""
@@ -175,6 +178,7 @@ def _earlier(value: Quantity, offset: int) -> Quantity:
 
     def quotient() -> Quotient:
         of_symbol = value.total(lambda formula: guarded(formula, offset))
+        # BOS is `offset` back where there is a symbol `offset - 1` back, but none before that.
         of_bos = value.at_bos * (guarded(TRUE, offset - 1) - guarded(TRUE, offset)) if offset else 0
         return Quotient(of_symbol + of_bos, constant(1))
 

@@ -6,7 +6,12 @@ The number is the activation's mantissa. It is always a quotient n / d of two te
 2. Long division gives the binary digits of x, with one comparison for each.
 3. x is then a weighted sum of formulas. It can enter the next quotient, and counts can sum it over positions.
 
-That would be enough. The other branches below are shortcuts that give shorter formulas, each under a name of its own.
+For x from 0 to 5, the digits have the weights 2, 2 and 1. The first is the formula n >= 2d. Each later one makes the
+same test with its own weight, on what is left of n after the digits before it. The weights add up to 5, so a larger
+quotient sets every digit and comes out as 5, and a negative one sets none and comes out as 0.
+
+That would be enough. The other branches below are shortcuts that give shorter formulas: unary digits, sums that need
+no rounding, and tables of values (a `Grid`, from `grids.py`).
 """
 
 from collections.abc import Callable, Sequence
@@ -82,7 +87,11 @@ class WeightedSum:
         return Quotient(numerator, constant(self.divisor))
 
     def at_least(self, value: int) -> Formula:
-        """That the sum reaches `value`. As a shortcut, an input that matters at only one threshold is read as a bit."""
+        """The formula for sum >= value.
+
+        As a shortcut, an input that matters at only one threshold is read as a bit, and needs no digits. With y from
+        0 to 3, for example, 4x + y >= 8 depends on x only through x >= 2, however wide the range of x is.
+        """
         goal = value * self.divisor
         offset = 0
         parts = []
@@ -121,6 +130,7 @@ class Quantity:
     definition: WeightedSum | Callable[[], Quotient] | None = None
     """A function builds its quotient only when that is needed. A constant or a table needs no definition."""
     table: Grid | None = None
+    """Its value for each combination of the few variables that it depends on, where that is known."""
     _quotient: Quotient | None = field(init=False, default=None)
     _thresholds: dict[int, Formula] = field(init=False, default_factory=dict)
 
@@ -144,7 +154,11 @@ class Quantity:
 
     @cached_property
     def grid(self) -> Grid | None:
-        """Its table. Without one, a quantity of few values is a variable itself."""
+        """What the tables of later quantities are built from.
+
+        That is its own table if it has one. Otherwise a quantity of few values becomes a new variable, and this is the
+        table of that variable alone.
+        """
         size = self.high - self.low + 1
         if self.table or not can_be_variable(size):
             return self.table
@@ -193,7 +207,7 @@ class Quantity:
         return weighted(((indicator(formula), weight) for formula, weight in self.digits), self.low)
 
     def total(self, counter: Callable[[Formula], Term]) -> Term:
-        """Step 3: the sum of x over the positions that `counter` counts."""
+        """Step 3: the sum of x over some positions. `counter(F)` is the number of them at which F holds."""
         if table := self._short_table(MAX_COUNTED_CELLS):
             levels = [level for level in np.unique(table.values).tolist() if level]
             return weighted((counter(formula_of(table.variables, table.values == level)), level) for level in levels)
@@ -216,7 +230,7 @@ class Quantity:
         return [Digit(self.at_least(upper), upper - lower) for lower, upper in pairwise(levels)]
 
     def _binary_digits(self) -> list[Digit]:
-        """Long division. Its first weight tops the powers of two up to the span, which clamps the result."""
+        """Long division. The first weight is chosen so that all add up to high - low, which clamps the result."""
         span = self.high - self.low
         powers = [2**bit for bit in reversed(range(span.bit_length() - 1))]
         numerator, denominator = self.quotient()

@@ -93,13 +93,17 @@ class SymbolicBackend:
         return x
 
     def build_head_quotients(self) -> None:
-        """Formulas are built on demand. Asking from the first layer on keeps that recursion one layer deep."""
+        """Build each head's formulas, from the first layer on.
+
+        Formulas are built on demand, so asking only for the output's would recurse through all layers at once.
+        """
         for quantity in self.head_results:
             if not quantity.is_constant:
                 quantity.quotient()
 
 
 def _is_positive(output: Quantity) -> Formula:
+    """Unlike `at_least`, this uses a table however large it is."""
     if output.table:
         return formula_of(output.table.variables, output.table.values > 0)
     return output.at_least(1)

@@ -1,6 +1,14 @@
-"""Programs in normal form: letter tests, position tests, conjunctions, and thresholds on weighted counts.
+"""Programs in normal form: letter tests, position tests, guards, conjunctions, and thresholds on weighted counts.
 
 The compiler, the circuits and the proofs about automata start from this form, since it has few kinds of gate.
+Negation is a minus sign on a gate's number, so "or" needs no gate of its own. `#"a" > #"b" && !"a"` becomes:
+
+    3   Letter("a")
+    4   Letter("b")
+    5   AtLeast, for 1 * #(gate 3) - 1 * #(gate 4) - 1 >= 0
+    6   AllOf((-3, 5))
+
+Gates 1 and 2 are always START and ALWAYS.
 
 gate_types    The kinds of gate, and the literals that connect them.
 gate_table    Makes each gate once, and folds constants.

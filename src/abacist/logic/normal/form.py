@@ -17,9 +17,9 @@ class NormalForm:
     depths: dict[int, int]
     """By gate: how deeply counts are nested in it."""
     on_empty: dict[int, bool]
-    """By literal: its value on the empty word."""
+    """By literal: its value on the empty word, which in a model is its value at BOS."""
     names: dict[int, str]
-    """By literal: one of each gate's two has a name, that of its subformula where it stands for one."""
+    """By literal, for either a gate or its negation but never both. `name` works for all literals."""
 
     def name(self, literal: int) -> str:
         return name_of(literal, self.names)
@@ -28,9 +28,9 @@ class NormalForm:
 def normal_form(program: Program, loose: bool = False) -> NormalForm:
     """The gates of a program that ends in a formula.
 
-    In the *strict* form, every count is over the positions up to and including this one, as attention can take it. The
-    program must then not look ahead. In the *loose* form, a threshold may weigh counts over any window, and formulas
-    at the current position. That form needs fewer gates, and has no names.
+    By default every count is over the positions up to and including this one, which is what causal attention sees. The
+    program must then not look ahead. In the *loose* form, a threshold may weigh counts over any window (`#<`, `#>` and
+    so on), and formulas at the current position. That form needs fewer gates, and has no names.
     """
     lowering = Lowering(loose)
     for node in program.nodes:

@@ -1,13 +1,14 @@
 """The gates of a normal form. Each is true or false at each position.
 
 Gates are numbered from 1. A *literal* is the number of a gate, or minus that number for the gate's negation.
+A *window* is the set of positions j that a count at position i looks at: "<=" stands for all j <= i.
 """
 
 from dataclasses import dataclass
 from typing import NamedTuple
 
 START = 1
-"""The literal that holds only before the first symbol."""
+"""The literal that holds only before the first symbol: on the empty word, and at a model's BOS."""
 ALWAYS = 2
 """The literal that holds everywhere."""
 NEVER = -ALWAYS
@@ -33,13 +34,15 @@ class Residue:
 
 @dataclass(frozen=True)
 class Back:
-    """The literal held `offset` symbols ago."""
+    """A guard, `#[predN]` in a program: the literal held `offset` symbols ago. False if there is no symbol there."""
 
     literal: int
     offset: int
 
 
 class AllOf(NamedTuple):
+    """A conjunction."""
+
     literals: tuple[int, ...]
 
 
@@ -60,7 +63,7 @@ class Summand(NamedTuple):
 
 
 class AtLeast(NamedTuple):
-    """The weighted counts and the constant add up to at least 0."""
+    """A threshold: the weighted counts and the constant add up to at least 0."""
 
     weights: tuple[Weight, ...]
     constant: int

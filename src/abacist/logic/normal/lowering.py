@@ -13,6 +13,8 @@ on a choice, until none is left:
     x + k * (a if F else b) >= 0    x + k*a >= 0 where F holds, and x + k*b >= 0 elsewhere
     x + k * min(a, b) >= 0          both of those tests if k > 0, and either of them if k < 0
 
+For example, `min(#"a", #"b") >= 1` becomes the conjunction of `#"a" - 1 >= 0` and `#"b" - 1 >= 0`.
+
 Each split can double the number of cases, so equal cases are shared and their number has a limit. The loose form avoids
 some splits: it keeps `#<F` as a count, and takes `1 if F else 0` as a count over the window HERE.
 """
@@ -151,7 +153,7 @@ class Lowering:
         total = _ZERO if literal == NEVER else self.atom(_Count(window if self.loose else "<=", literal))
         if self.loose or window == "<=":
             return total
-        # A strict count takes the current position away again. The start of the word was never counted.
+        # `#<F` takes the current position away again, except at the start of the word, which `#F` never counts.
         counted_here = self.gates.both(literal, -START) if self.gates.on_empty[literal] else literal
         return self.add((1, total), (-1, self.conditional(counted_here, _ONE, _ZERO)))
 
@@ -192,7 +194,11 @@ class Lowering:
         return self.tests[goal]
 
     def split(self, total: _Sum) -> _Split | None:
-        """Split on the newest choice, which no other contains. Conditionals on one literal are split together."""
+        """The two cases of one of the sum's choices, or None if it has no choice.
+
+        It takes the newest choice. A choice is made after those in its branches, so no other can bring this one back.
+        All conditionals on the same literal are split together.
+        """
         coefficients = dict(total)
         choices = {atom: choice for atom in coefficients if isinstance(choice := self.atoms[atom], _Choice)}
         if not choices:
@@ -223,7 +229,7 @@ class Lowering:
             return NEVER
         # One gate serves all multiples of a test: its weights have no common divisor, and the first is positive.
         divisor = gcd(*weights.values())
-        constant //= divisor
+        constant //= divisor  # counts are whole, so 2x - 3 >= 0 is x - 2 >= 0
         if next(iter(weights.values())) > 0:
             return self.threshold_gate(weights, divisor, constant)
         return -self.threshold_gate(weights, -divisor, -constant - 1)  # s >= 0 is the negation of -s - 1 >= 0

@@ -44,7 +44,9 @@ class Features:
         return join("or", cases)
 
     def _boxes(self, yes: Array, no: Array) -> Iterator[Formula]:
-        """Conjunctions of bounds that are false on all states `no`, and between them true on all states `yes`.
+        """Conjunctions that are false on all states `no`, and between them true on all states `yes`.
+
+        Each is a *box*: lower and upper bounds on features, such as `level1 >= 1 && level2 <= 0`.
 
         This is a greedy cover. Take a state that is not covered yet. Add the bound that it meets and that rules out
         the most of `no`, until all are ruled out. Each bound is as loose as it can be, to cover other states too.
@@ -54,9 +56,10 @@ class Features:
         depths = np.array([expression.depth for expression in self.expressions])
         uncovered = yes.copy()
         while uncovered.any():
-            rules_out = _useful_bounds(values[:, uncovered.argmax()], unwanted, depths)
-            remaining = np.ones(unwanted.shape[1], bool)
-            inside = uncovered.copy()
+            state = uncovered.argmax()
+            rules_out = _useful_bounds(values[:, state], unwanted, depths)
+            remaining = np.ones(unwanted.shape[1], bool)  # the unwanted states that meet all the bounds so far
+            inside = uncovered.copy()  # the uncovered states that do
             bounds = []
             while remaining.any():
                 best = int(np.count_nonzero(rules_out & remaining, axis=1).argmax())
@@ -84,12 +87,13 @@ def _useful_bounds(own: Array, unwanted: Array, depths: Array) -> Array:
     rules_out = np.vstack((unwanted < own[:, None], unwanted > own[:, None]))
     if rules_out.size:
         row_depths = np.tile(depths, 2)
-        needed = np.where(rules_out, row_depths[:, None], row_depths.max()).min(axis=0)
-        rules_out[row_depths > needed.max()] = False
+        least_depth_by_state = np.where(rules_out, row_depths[:, None], row_depths.max()).min(axis=0)
+        rules_out[row_depths > least_depth_by_state.max()] = False
     return rules_out
 
 
 def _at_least(feature: Term | Formula, least: int) -> Formula:
+    """A formula is 0 or 1, so the only bounds on it that rule anything out are "at least 1" and "at most 0"."""
     return feature >= least if isinstance(feature, Term) else feature
 
 

@@ -1,4 +1,4 @@
-"""Builds a program for a regular language that is in the logic.
+"""Builds a program for a regular language that is in the logic, C-RASP.
 
 A Mealy machine gives its verdict on an edge: a state and a letter. A program sees the current letter, so it has only
 to work out enough about the state *before* that letter, from counts of the earlier positions. There are two ways:
@@ -28,13 +28,18 @@ MAX_COUNTED_LETTERS = 100
 
 
 def extract(machine: Mealy, letters: LetterTests, accepts_empty: bool, patience: int) -> Program | None:
-    """For a machine under `last` whose refinement succeeds. None if it takes more than `patience` (see the tracker)."""
+    """A program for the machine's language, or None if it takes more work than `patience` (see `track_states`).
+
+    The machine must give its verdict at the last letter, not at an end token, and `refinement.py` must have found its
+    language to be in the logic. Otherwise no counters tell its states apart.
+    """
     letters = letters.grouped(machine.letter_classes)
     machine = machine.over_classes
     if len(letters.formulas) <= MAX_COUNTED_LETTERS and machine.commutes:
         drafts = [Draft(_by_letter_counts(machine, letters))]
     else:
         try:
+            # The tracker treats one sink specially. Where there are two, either may give the better program.
             drafts = [track_states(machine, letters, sink, patience) for sink in _sinks(machine) or [None]]
         except TooSlow:
             return None
@@ -46,12 +51,13 @@ def _by_letter_counts(machine: Mealy, letters: LetterTests) -> Formula:
     """As letters commute, we may read all earlier copies of letter 0, then all of letter 1, and so on.
 
     Repeating a letter leads along a chain to a state that it does not leave, since a language in the logic cannot count
-    modulo anything. So there are only a few cases for each count.
+    modulo anything. So a count matters only up to the length of that chain, and each run of counts with the same
+    outcome is one case.
     """
 
     @cache
     def verdict(state: int, letter: int) -> Formula:
-        """The output, if the copies of the letters below `letter` have led to `state`."""
+        """The output on the current letter, if the earlier copies of the letters below `letter` lead to `state`."""
         if letter == len(letters.formulas):
             return letters.any_of([current for current, accepts in enumerate(machine.outputs[state]) if accepts])
         chain = [state]

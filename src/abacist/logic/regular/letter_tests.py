@@ -1,4 +1,9 @@
-"""How a program tests for each letter of an automaton, when a letter may stand for a whole class of tokens."""
+"""How a program tests for each letter of an automaton, when a letter may stand for a whole class of tokens.
+
+A *token* is what a program reads, and a *letter* is the number of one of the automaton's symbols. Often they are the
+same. But the automaton of `.*a` has two letters: one for the token a, with the test `"a"`, and one for every other
+token, with the test `!"a"`. Such an alphabet of tokens is *open*: it allows tokens that it does not list.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -24,7 +29,7 @@ class LetterTests:
 
     @classmethod
     def of(cls, alphabet: Alphabet, classes: Mapping[str, Formula] | None) -> "LetterTests":
-        """Without `classes`, each symbol stands for itself."""
+        """`classes` has the test for each symbol of the automaton. Without it, each symbol stands for itself."""
         if classes is None:
             symbols = alphabet.symbols
             return cls(list(map(letter, symbols)), Alphabet(symbols), range(len(symbols)))
@@ -36,12 +41,15 @@ class LetterTests:
             raise AbacistError("the formula for a class of symbols may test only the current symbol.")
         mentioned = Alphabet(tuple(node.data for node in nodes if node.op == "letter"), open=True)
 
+        # Try each formula on each token, as a word of its own. The last token is one that no formula mentions.
         words = Words.from_rows(np.arange(1, mentioned.other + 1)[:, None])
         holds = np.array([values[words.ends] for values in Evaluator(formulas, mentioned)(words)], bool)
         covers_others = bool(holds[:, -1].any())
         if not covers_others:
             holds = holds[:, :-1]
-        if (holds.sum(axis=0) != 1).any() or not holds.any(axis=1).all():
+        each_token_has_one_class = (holds.sum(axis=0) == 1).all()
+        each_class_has_a_token = holds.any(axis=1).all()
+        if not (each_token_has_one_class and each_class_has_a_token):
             raise AbacistError("the classes in letters must not be empty or overlap, and must cover what they mention.")
         return cls(formulas, Alphabet(mentioned.symbols, covers_others), holds.argmax(axis=0).tolist())
 
@@ -54,7 +62,7 @@ class LetterTests:
         """True on the tokens of these letters."""
         if len(chosen) == len(self.formulas):
             return TRUE
-        if self.other_letter in chosen:  # its own formula lists all that the other letters stand for
+        if self.other_letter in chosen:  # its own formula names every token that it excludes, so this is shorter
             return ~join("or", (formula for index, formula in enumerate(self.formulas) if index not in chosen))
         return join("or", (self.formulas[index] for index in chosen))
 

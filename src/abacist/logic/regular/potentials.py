@@ -1,11 +1,16 @@
 """Counters that follow an automaton exactly.
 
-Edges have labels. A counter gives each label a step, such that the steps add up to zero round every cycle, in either
-direction along each edge. Its value is then a function of the state: a *potential*.
+An edge's *label* is what a formula can see of it: its letter, and the block of its source, which is a set of states
+that have not been told apart yet. A counter adds a fixed *step* for each label that it reads. If all paths from the
+root to a state give the same sum, its value is a function of the state: a *potential*. That is so exactly if the steps
+add up to zero round every cycle, where a cycle may follow an edge backwards and then subtracts its step.
 
 To find them all, take a spanning tree. Each edge outside the tree closes one cycle, which gives one linear equation
 in the steps. The solutions are a null space, and a state's value is the sum of the steps on its path in the tree.
 All arithmetic is exact.
+
+For (ab)*, the edges are 0 -a-> 1 -b-> 0. The tree is the first, and the second gives step(a) + step(b) = 0. So every
+counter is a multiple of #a - #b, whose potential is 0 at state 0 and 1 at state 1.
 """
 
 from collections.abc import Sequence
@@ -54,7 +59,10 @@ class Potentials:
 
     @cached_property
     def cycles(self) -> dict[tuple[int, ...], int]:
-        """The label counts of the cycles that the edges outside the tree close, each with the index of such an edge."""
+        """The equations: how often each label occurs round a cycle, with the index of an edge that closes the cycle.
+
+        The cycle goes down the tree to the edge's source, along the edge, and from its target backwards to the root.
+        """
         sources = [self.rows[edge.source] for edge in self.edges]
         targets = [self.rows[edge.target] for edge in self.edges]
         counts = self.paths[sources] - self.paths[targets]
@@ -63,9 +71,10 @@ class Potentials:
 
     def basis(self, reduced: bool = False) -> Array:
         """A column for each potential, with a row for each of `nodes`. Reducing makes the steps small."""
-        if not self.cycles:
+        if not self.cycles:  # any steps will do, so each label has a counter of its own
             return self.paths.astype(np.int64)
         steps = self._steps(reduced)
+        # A product of floats is much faster, and is used where no sum along a path can be too large to be exact.
         if np.abs(steps).max(initial=0) * len(self.nodes) >= EXACT_IN_FLOATS:
             return np.asarray(self.paths.astype(object) @ steps)
         return np.asarray(self.paths @ steps.astype(float)).astype(np.int64)

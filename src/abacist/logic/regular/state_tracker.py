@@ -1,23 +1,26 @@
 """Builds counts that follow the state of a Mealy machine, one level of depth at a time.
 
-The features built so far sort the states into *blocks* that they cannot tell apart. At first there is one block. A
-formula can pick out a set of edges if the block and the letter decide membership. Counting such edges at earlier
-positions gives a new feature, one level deeper, which splits the blocks further. We stop as soon as the block and the
-letter decide the output.
+A *feature* is a term or a formula whose value depends only on the state before the current letter. The features built
+so far sort the states into *blocks* that they cannot tell apart. At first there is one block. A formula can pick out a
+set of edges if the block and the letter decide membership. Counting such edges at earlier positions gives a new
+feature, one level deeper, which splits the blocks further. We stop as soon as the block and the letter decide the
+output. For a language in the logic that must happen, since this is the splitting by which `refinement.py` decides it.
 
 A counter that follows the states of one part of the machine may mean nothing once the run has moved on. So features
 belong to a *region*: a strongly connected component with all the states that can reach it. A run starts inside every
-region, and never returns to one that it has left. A region gets two kinds of feature:
+region, and never returns to one that it has left. A region gets two kinds of feature, which the program names:
 
-- `level`: a weighted count of earlier edges, whose value inside the region depends only on the state (a potential).
+- `level`: a weighted count of earlier edges, whose value inside the region depends only on the state. That
+  function of the state is a *potential*, and `potentials.py` finds them all.
 - `left`: whether an earlier edge has left the region, which says whether its levels still mean anything.
 
-For (bc*ac)*, with the states 0 -b-> 1 -a-> 2 -c-> 0 and a loop on c at 1, the first level is #b - #a. It is 1 in state
-1 and 0 in the others. Now a formula can tell the c that leaves state 2 from the c of the loop. The second level is #b
-minus the count of those, which is 0 in state 0 alone.
+For (bc*ac)*, with the states 0 -b-> 1 -a-> 2 -c-> 0 and a loop on c at 1, the first `level` is #b - #a. It is 1 in
+state 1 and 0 in the others. Now a formula can tell the c that leaves state 2 from the c of the loop. The second is #b
+minus the count of the c's that leave state 2, and is 0 in state 0 alone. All other edges lead to a rejecting sink.
 
-One *sink*, a state after which the verdict never changes, is left out of all this. The formula `doomed` marks the edges
-into it. It needs to be right only up to the first of them, since from there on the sink's verdict overrides the rest.
+One *sink*, a state after which the verdict never changes, is left out of all this, and the other states are *live*.
+The formula `doomed` marks the edges into the sink. It needs to be right only up to the first of them, since from there
+on the sink's verdict overrides the rest.
 
 Sets of states are Boolean vectors, and sets of edges are Boolean matrices by state and letter.
 """
@@ -58,17 +61,23 @@ class Draft(NamedTuple):
 
 
 def track_states(machine: Mealy, letters: LetterTests, sink: int | None, patience: int) -> Draft:
-    """`patience` bounds the number of states times the number of levels at which regions wait for each other."""
+    """The machine's output as a formula, which is right on every word but the empty one.
+
+    Once `THOROUGH_WORK` is used up, each further level costs one unit of `patience` for each state. `TooSlow` is raised
+    when none is left.
+    """
     if PATIENCE_PER_COMPONENT * len(machine.components) > patience:
         raise TooSlow
     tracker = _Tracker(machine, letters, sink, patience)
     into_sink = tracker.live[:, None] & (tracker.moves == sink)
     staying = tracker.live[:, None] & (tracker.moves != sink)
 
-    # The formula looks for the output that the sink does not give, and is negated at the end if that is "reject".
+    # With a rejecting sink, the formula says "this edge accepts, and the run is not doomed". With an accepting sink,
+    # the same is built for the complement and negated at the end. So `wanted` is the output that the sink never gives.
     sink_accepts = sink is not None and machine.outputs[sink][0]
     wanted = np.array(machine.outputs) != sink_accepts
-    # If no edge into the sink has that output, the sink's verdict may override the formula on that edge already.
+    # An edge into the sink may itself have the wanted output, as when a word is accepted but no extension of it is.
+    # If none does, the count of `doomed` takes in the current position, and the rest need not judge those edges.
     overrides_at_once = not (wanted & into_sink).any()
     judged = staying if overrides_at_once else staying | into_sink
     yes, no = judged & wanted, judged & ~wanted
@@ -91,8 +100,8 @@ class _Region:
     """The component, and the states that can reach it."""
     blocks: Array
     """By state, for those inside: its block under this region's own levels."""
-    has_left: bool = False
-    """Whether the features say if the run has left the region."""
+    knows_if_left: bool = False
+    """Whether the features say if the run has left the region. Until they do, only the region can use its levels."""
 
 
 class _Tracker:
@@ -121,10 +130,12 @@ class _Tracker:
         for feature in new:
             self.features.add(feature)
 
-        usable = [region for region in regions if region.has_left]
+        usable = [region for region in regions if region.knows_if_left]
         for region in usable:
+            # Outside the region its levels mean nothing, so all states there get the same value.
             self.blocks = _refined(self.blocks, np.where(region.states, region.blocks, -1))
-        alone = np.bincount(self.blocks[self.live], minlength=self.size)[self.blocks] == 1
+        block_sizes = np.bincount(self.blocks[self.live], minlength=self.size)
+        alone = block_sizes[self.blocks] == 1
         finished = {region for region in usable if alone[region.states].all()}
         self.pending = [region for region in self.pending if region not in finished]
 
@@ -146,24 +157,28 @@ class _Tracker:
         return ready if self.features.expressions else [*ready, self.whole]
 
     def deepen(self, region: _Region, unfinished: Array) -> list[Feature]:
-        """The region's features of the next level. Its own blocks are split by them."""
+        """The region's features of the next level. Its own blocks are split by them.
+
+        `unfinished` is the set of states in the components of pending regions.
+        """
         blocks = _refined(self.blocks, region.blocks)
         inside = region.states[:, None] & region.states[self.moves]
         exits = region.states[:, None] & ~region.states[self.moves] & self.live[self.moves]
         new = []
-        if not region.has_left and _decides(blocks, exits, inside):
-            region.has_left = True
-            if (region.states != self.live).any():
+        if not region.knows_if_left and _decides(blocks, exits, inside):
+            region.knows_if_left = True
+            if (region.states != self.live).any():  # from a region of all live states, only the sink is a way out
                 left = count(self.features.on_edges(exits, inside), "<") > 0
                 new.append(Feature(left, np.where(self.live, ~region.states, np.nan)))
 
-        known = len(np.unique(blocks[region.states]))
-        if known == region.states.sum():
+        block_count = len(np.unique(blocks[region.states]))
+        if block_count == region.states.sum():
             return new
         for potential in self.potentials(blocks, inside, unfinished):
             finer = _refined(blocks, potential)
-            if (told_apart := len(np.unique(finer[region.states]))) > known:
-                known = told_apart
+            finer_count = len(np.unique(finer[region.states]))
+            if finer_count > block_count:
+                block_count = finer_count
                 blocks = finer
                 region.blocks = _refined(region.blocks, potential)
                 new.append(Feature(self.counter(potential, inside), np.where(region.states, potential, np.nan)))
@@ -176,17 +191,23 @@ class _Tracker:
         """
         nodes = np.where(unfinished, np.arange(self.size), 0)
         sources, letters = np.nonzero(inside & unfinished[self.moves])
-        fields = (nodes[sources], self.moves[sources, letters], blocks[sources], letters)
-        system = Potentials(0, list(map(Edge._make, np.column_stack(fields).tolist())))
+        targets = self.moves[sources, letters]
+        rows = np.column_stack((nodes[sources], targets, blocks[sources], letters)).tolist()
+        system = Potentials(root=0, edges=[Edge._make(row) for row in rows])
+        basis = system.basis(reduced=True).T.tolist()
         found = []
-        for values in sorted(system.basis(reduced=True).T.tolist(), key=lambda values: -len(set(values))):
+        for values in sorted(basis, key=lambda values: -len(set(values))):
             potential = np.zeros(self.size, np.int64)
             potential[system.nodes] = values
             found.append(potential if potential.sum() >= 0 else -potential)
         return found
 
     def counter(self, potential: Array, inside: Array) -> Term:
-        """The sum, over the sizes of the potential's steps, of the size times the count of earlier such steps."""
+        """A term that equals the potential of the current state, as long as the run has taken only edges `inside`.
+
+        An edge's step is the potential of its target minus that of its source. The start has potential 0, so the steps
+        of the earlier edges add up to that of the current state. Edges with the same step share one count.
+        """
         steps = potential[self.moves] - potential[:, None]
         summands = []
         for step in np.unique(steps[inside]).tolist():
