@@ -13,6 +13,7 @@ from abacist.model.backends.rounded import RoundedBackend
 from abacist.model.features import check_features
 from abacist.model.forward import Reader
 from abacist.model.inspection import Inspection as Inspection
+from abacist.model.longrun.support import supports
 from abacist.model.model import Arithmetic, Iterated, Model, Rounded
 from abacist.words import Array, Words
 
@@ -184,9 +185,9 @@ class Engine:
 
     def _decoded(self, tokens: Array) -> Array | None:
         """The outputs from the compiled decoder, if it can run this model on these tokens."""
-        from abacist.model.longrun import decoder
+        if supports(self.model):
+            from abacist.model.longrun import decoder  # it loads numba
 
-        if decoder.supports(self.model):
             with suppress(decoder.Unsuited):
                 return np.stack([decoder.Decoder(self.model.network).read(row) for row in tokens])
         return None

@@ -23,7 +23,7 @@ from abacist.training.data.corpus_dataset import CorpusDataset
 from abacist.training.data.splits import Split
 from abacist.training.initial import Initialiser
 from abacist.training.metrics import Findings, Scores
-from abacist.verification.compare import shortest_difference
+from abacist.verification.floats.rounds import shortest_difference
 from abacist.words import Array, Words
 
 if TYPE_CHECKING:
@@ -31,8 +31,8 @@ if TYPE_CHECKING:
 
     from abacist.model.backends.pytorch import TorchBackend
 
-SEARCHED_SYMBOLS = 30_000
-"""About how many symbols each stage of the search for a wrong word reads."""
+SEARCHED_SYMBOLS = 90_000
+"""About how many symbols the search for a wrong word reads."""
 SEARCHED_LENGTH = 1_000
 """The longest word that it tries."""
 

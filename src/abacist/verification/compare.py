@@ -11,8 +11,6 @@ from abacist.logic import Program
 from abacist.sources import Domain, Source
 from abacist.sources.abilities import HasAutomaton, RunsMachine, Samples, guide_of
 from abacist.verification.automaton_words import members_and_near_misses
-from abacist.verification.floats.judge import Judge
-from abacist.verification.floats.rounds import POSITIONS, find_wrong_word
 from abacist.verification.pair import pair_up
 from abacist.verification.shrink import shrink
 from abacist.verification.steer import boundary_words
@@ -25,8 +23,6 @@ SHORT = 64
 ROUNDS = 24
 SAMPLES = 4_000
 SAMPLED_POSITIONS = 1_000_000
-_STAGES = 3
-"""`shortest_difference` reads this many times the positions that it is given."""
 
 
 def checked(origin: Source, result: Source, effort: Effort) -> Comparison:
@@ -148,16 +144,3 @@ def _typical_rows(trial: Trial, count: int, rng: "np.random.Generator") -> Array
         if isinstance(source, Samples) and source.domain.alphabet == alphabet:
             return source.sample(rng, count)
     return uniform
-
-
-def shortest_difference(a: Source, b: Source, known: Array | None, longest: int, positions: int) -> Array | None:
-    """A short word on which a model and another source of its alphabet differ, from the search that `verify` makes.
-
-    It reads a few times `positions` symbols. `known` is a difference to start from, if there is one.
-    """
-    pair = pair_up(a, b, max_length=longest)
-    judge = Judge(pair, longest if pair.domain.max_length is None else pair.domain.max_length)
-    if known is not None and len(known) <= judge.longest:
-        judge.confirm(known)
-    find_wrong_word(judge, _STAGES * positions, Effort(_STAGES * positions / POSITIONS))
-    return known if judge.wrong is None else judge.wrong

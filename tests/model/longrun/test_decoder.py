@@ -9,6 +9,7 @@ import reference
 import abacist
 from abacist.model import engine
 from abacist.model.longrun import decoder, generation, kernel_loop
+from abacist.model.longrun.support import supports
 from abacist.model.model import Floating, Model
 from abacist.model.network import (
     Affine,
@@ -126,7 +127,7 @@ def test_the_plain_path_takes_over_from_a_query_that_points_down(monkeypatch):
 
 def check_the_engine_with_and_without_the_decoder(network, tokens, expected, monkeypatch):
     model = Model(network, Floating("float64"))
-    assert decoder.supports(model)
+    assert supports(model)
     running = engine.Engine(model)
     np.testing.assert_allclose(running.outputs(tokens[None])[0], expected, 1e-9, 1e-7)
     plain = np.hstack(list(generation.plain(running, tokens[None, :5], -1, 100)))[0]
@@ -156,5 +157,5 @@ def test_the_decoder_refuses_what_it_does_not_implement(network):
 
 def test_the_busy_beaver_needs_one_hull():
     model = abacist.compile("tm:1RB1LC_1RC1RB_1RD0LE_1LA1LD_1RZ0LA", check=False).model
-    assert decoder.supports(model)
+    assert supports(model)
     assert len(kernel_loop.build_kernel(model.network).hull_value_widths) == 1

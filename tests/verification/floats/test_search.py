@@ -12,13 +12,12 @@ from tiny_checkpoints import tiny_module
 import abacist
 from abacist.report import progress
 from abacist.sources.scores import Scores
-from abacist.verification.compare import shortest_difference
 from abacist.verification.floats.beam import follow_margins
 from abacist.verification.floats.frontier import root
 from abacist.verification.floats.judge import Judge, is_inexact
 from abacist.verification.floats.prefix_tree import try_all_short_words
 from abacist.verification.floats.prices import Prices
-from abacist.verification.floats.rounds import POSITIONS, Budget
+from abacist.verification.floats.rounds import POSITIONS, Budget, shortest_difference
 from abacist.verification.pair import pair_up
 from abacist.words import Words
 
@@ -160,7 +159,7 @@ def test_a_rounded_model_is_still_proved_through_its_program():
 
 def test_training_makes_the_same_search():
     model, source = as_trained(LONG_RUNS), abacist.load("dyck1")
-    word = shortest_difference(source, model, None, 200, int(QUICK * POSITIONS / 3))
+    word = shortest_difference(source, model, None, 200, int(QUICK * POSITIONS))
     found = abacist.verify(source, model, max_length=200, effort=QUICK)
     assert "".join(source.domain.alphabet.decode(word)) == found.counterexample
 

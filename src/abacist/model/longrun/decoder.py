@@ -8,29 +8,14 @@ import math
 
 import numpy as np
 
-from abacist.model.features import Feature, features_of
 from abacist.model.longrun.hull import Hull
 from abacist.model.longrun.kernel_builder import GAVE_UP
 from abacist.model.longrun.kernel_cache import load_kernel
 from abacist.model.longrun.kernel_loop import build_kernel
 from abacist.model.longrun.kernel_printer import print_module
-from abacist.model.model import Floating, Model
-from abacist.model.network import Head, Network, Table, is_uniform
+from abacist.model.longrun.support import implements
+from abacist.model.network import Network, Table
 from abacist.words import Array
-
-FEATURES = frozenset(
-    {
-        Feature.CAUSAL_MASK,
-        Feature.SOFTMAX_ATTENTION,
-        Feature.RIGHTMOST_ATTENTION,
-        Feature.AVERAGE_ATTENTION,
-        Feature.TABLE_POSITIONS,
-        Feature.POLYNOMIAL_POSITIONS,
-        Feature.SCHEDULE,
-        Feature.TOKEN_THOUGHTS,
-    }
-)
-"""What the decoder implements. Besides, a head that is not uniform must be hard, with keys in two dimensions."""
 
 _NO_STOP = -1
 
@@ -43,33 +28,11 @@ class Unsuited(Exception):
     """
 
 
-def supports(model: Model) -> bool:
-    """Whether the decoder can run the model, and would gain by it. Uniform heads alone take linear time on any path."""
-    network = model.network
-    return model.arithmetic == Floating("float64") and _implements(network) and bool(_scoring_heads(network))
-
-
-def _implements(network: Network[Array]) -> bool:
-    if not features_of(network) <= FEATURES:
-        return False
-    return all(head.choice != "softmax" and head.key_width == 2 for head in _scoring_heads(network))
-
-
-def _scoring_heads(network: Network[Array]) -> list[Head]:
-    """The heads that are not uniform."""
-    found = []
-    for block in network.layers:
-        for head, (key_rows, _) in zip(block.attention.heads, block.attention.spans(), strict=True):
-            if not is_uniform(block.attention, head, key_rows):
-                found.append(head)
-    return found
-
-
 class Decoder:
     """A network part of the way through one sequence. Once it has raised `Unsuited`, it is of no more use."""
 
     def __init__(self, network: Network[Array]) -> None:
-        if not _implements(network):
+        if not implements(network):
             raise Unsuited
         self._kernel = build_kernel(network)
         self._function = load_kernel(print_module(self._kernel.function))

@@ -9,6 +9,7 @@ import numpy as np
 from abacist.model.engine import LONG, Engine
 from abacist.model.forward import Reader
 from abacist.model.longrun import decoder
+from abacist.model.longrun.support import supports
 from abacist.model.thinking import think
 from abacist.words import Array
 
@@ -45,7 +46,7 @@ def generate(engine: Engine, prompt: Array, stop: int, limit: int) -> Iterator[A
 
 def _stages(engine: Engine, prompt_length: int, limit: int) -> list[_Stage]:
     stages = []
-    if decoder.supports(engine.model):
+    if supports(engine.model):
         if prompt_length < LONG:
             stages.append(_Stage(_continue_plainly, until=min(limit, PLAIN_CHUNK_TOKENS)))
         stages.append(_Stage(_continue_compiled, until=limit))

@@ -9,15 +9,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from abacist.sources import Source
 from abacist.verification.floats.beam import follow_margins
 from abacist.verification.floats.count_proof import CountProof, prove_by_counts
 from abacist.verification.floats.frontier import Frontier, root, try_prefixes
 from abacist.verification.floats.judge import Judge
 from abacist.verification.floats.prefix_tree import try_all_short_words
 from abacist.verification.floats.proposals import Proposer
-from abacist.verification.pair import Pair
+from abacist.verification.pair import Pair, pair_up
 from abacist.verification.shrink import shrink
 from abacist.verification.trial import Effort
+from abacist.words import Array
 
 POSITIONS = 200_000
 """How many positions a small model reads at an effort of 1."""
@@ -55,6 +57,19 @@ def find_wrong_word(
     proof = prove_by_counts(judge, effort.scale, on_length)
     search_in_rounds(judge, positions, effort.rng())
     return proof
+
+
+def shortest_difference(a: Source, b: Source, known: Array | None, longest: int, positions: int) -> Array | None:
+    """A short word on which a model and another source of its alphabet differ, from the search that `verify` makes.
+
+    The model reads about `positions` symbols. `known` is a difference to start from, if there is one.
+    """
+    pair = pair_up(a, b, max_length=longest)
+    judge = Judge(pair, longest if pair.domain.max_length is None else pair.domain.max_length)
+    if known is not None and len(known) <= judge.longest:
+        judge.confirm(known)
+    find_wrong_word(judge, positions, Effort(positions / POSITIONS))
+    return known if judge.wrong is None else judge.wrong
 
 
 def search_in_rounds(judge: Judge, positions: int, rng: np.random.Generator) -> None:
