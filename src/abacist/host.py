@@ -1,5 +1,7 @@
 """Getting the most out of the computer: its cores, and loops compiled to machine code by numba."""
 
+import atexit
+import gc
 import hashlib
 import os
 import pickle
@@ -12,6 +14,12 @@ from typing import Any, TypeVar, cast
 F = TypeVar("F", bound=Callable[..., Any])
 
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
+
+
+def collect_garbage_rarely() -> None:
+    """For our own processes. Importing a library makes many objects and little garbage, and so does the exit."""
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
 
 
 def cores() -> int:

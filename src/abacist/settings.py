@@ -5,7 +5,8 @@ import tomllib
 from collections.abc import Mapping
 from dataclasses import fields
 from difflib import get_close_matches
-from typing import Any, TypeVar
+from functools import lru_cache
+from typing import Any, TypeVar, cast
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -21,7 +22,7 @@ def build(kind: type[S], values: Mapping[str, Any], prefix: str = "") -> S:
         if key not in known:
             raise unknown(prefix + key, [prefix + name for name in known])
     try:
-        return TypeAdapter(kind).validate_json(json.dumps(values, default=str), strict=True)
+        return cast(S, _validator(cast(Any, kind)).validate_json(json.dumps(values, default=str), strict=True))
     except ValidationError as error:
         problem = error.errors()[0]
         if not problem["loc"]:
@@ -31,6 +32,11 @@ def build(kind: type[S], values: Mapping[str, Any], prefix: str = "") -> S:
             raise AbacistError(f"{prefix}{key} needs a value.") from None
         reason = problem["msg"].replace("Input should", "it should")
         raise AbacistError(f"{prefix}{key} cannot be {shorten(repr(values[key]))}: {reason}.") from None
+
+
+@lru_cache(maxsize=64)
+def _validator(kind: Any) -> TypeAdapter[Any]:
+    return TypeAdapter(kind)
 
 
 def unknown(key: str, known: list[str]) -> AbacistError:

@@ -134,3 +134,12 @@ def test_running_a_builtin_imports_nothing_heavy():
     imported = {line.rpartition("|")[2].strip() for line in report.splitlines()}
     assert "numpy" in imported
     assert not imported & {"torch", "lark", "pydantic", "jinja2", "safetensors", "matplotlib", "rich"}
+
+
+@pytest.mark.parametrize("source", ["blocks-3", "tm:1RB1LB_1LA1RZ"])
+def test_compiling_loads_neither_numba_nor_torch(source, tmp_path):
+    command = [sys.executable, "-X", "importtime", "-m", "abacist", "compile", source, "-o", tmp_path]
+    report = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    imported = {line.rpartition("|")[2].strip() for line in report.splitlines()}
+    assert "safetensors" in imported
+    assert not imported & {"numba", "torch"}

@@ -1,7 +1,5 @@
 """The `abacist` command. Each command parses, calls the library and prints. Only this package knows the flags."""
 
-import atexit
-import gc
 import os
 import sys
 import traceback
@@ -12,11 +10,10 @@ import abacist
 from abacist import files
 from abacist.cli import analyse, compile, decide, info, probe, reports, run, train, translate, verify
 from abacist.errors import AbacistError, option_spelling
+from abacist.host import collect_garbage_rarely
 
 FAILED = 2
 """The exit status of every failure. 1 means a difference, and nothing else."""
-_OBJECTS_BETWEEN_COLLECTIONS = 100_000
-"""Importing a library makes many objects and little garbage, so Python's default would collect too often."""
 
 
 @click.group(
@@ -50,8 +47,7 @@ def app() -> None:
 
 def main() -> None:
     """Exit with 0 when done, 1 for a difference, 2 for any failure, and 128 + N for signal N."""
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    atexit.register(gc.freeze)  # the process is ending, so a last collection would be wasted
+    collect_garbage_rarely()
     try:
         try:
             sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")  # type: ignore[union-attr]

@@ -13,7 +13,7 @@ from abacist.model.backends.rounded import RoundedBackend
 from abacist.model.features import check_features
 from abacist.model.forward import Reader
 from abacist.model.inspection import Inspection as Inspection
-from abacist.model.longrun.support import supports
+from abacist.model.longrun.support import Unsuited, supports
 from abacist.model.model import Arithmetic, Iterated, Model, Rounded
 from abacist.words import Array, Words
 
@@ -188,7 +188,7 @@ class Engine:
         if supports(self.model):
             from abacist.model.longrun import decoder  # it loads numba
 
-            with suppress(decoder.Unsuited):
+            with suppress(Unsuited):
                 return np.stack([decoder.Decoder(self.model.network).read(row) for row in tokens])
         return None
 

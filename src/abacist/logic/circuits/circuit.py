@@ -76,8 +76,11 @@ class Circuit:
     def levels(self) -> Array:
         """By id: the most gates on a path that ends there."""
         levels = np.zeros(len(self.inputs) + len(self.thresholds), np.int64)
-        for index, gate in enumerate(self.gates(), len(self.inputs)):
-            levels[index] = 1 + levels.take(gate.sources).max(initial=0)
+        for index, (start, stop) in enumerate(pairwise(self.starts.tolist()), len(self.inputs)):
+            if start < stop:
+                below = levels.take(self.sources[start:stop])
+                levels[index] = below[below.argmax()]  # quicker than max() on a short array
+            levels[index] += 1
         return levels
 
     def facts(self) -> dict[str, int]:

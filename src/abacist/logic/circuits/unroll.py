@@ -98,7 +98,7 @@ def _threshold(gate: Gate, position: int) -> int:
 def _wire(wiring: Wiring, reads: list[_Read], threshold: int, position: int, ids: dict[int, Array]) -> int:
     """Add the gate for one position, and give its id."""
     sources: list[Array] = [np.zeros(0, np.int32)]
-    weights: list[Array] = [np.zeros(0, np.int64)]
+    weights: list[int] = [0]
     for read in reads:
         wires = ids[abs(read.literal)][read.positions(position)]
         weight = read.weight
@@ -106,9 +106,10 @@ def _wire(wiring: Wiring, reads: list[_Read], threshold: int, position: int, ids
             threshold -= weight * len(wires)
             weight = -weight
         sources.append(wires)
-        weights.append(np.full(len(wires), weight))
+        weights.append(weight)
     threshold = max(-_UNREACHABLE, min(_UNREACHABLE, threshold))
-    return wiring.gate(np.concatenate(sources), np.concatenate(weights), threshold)
+    weight_of_each_wire = np.array(weights, np.int64).repeat([len(wires) for wires in sources])
+    return wiring.gate(np.concatenate(sources), weight_of_each_wire, threshold)
 
 
 def _needed_positions(form: NormalForm, length: int) -> dict[int, Array]:

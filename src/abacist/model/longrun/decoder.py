@@ -13,19 +13,11 @@ from abacist.model.longrun.kernel_builder import GAVE_UP
 from abacist.model.longrun.kernel_cache import load_kernel
 from abacist.model.longrun.kernel_loop import build_kernel
 from abacist.model.longrun.kernel_printer import print_module
-from abacist.model.longrun.support import implements
+from abacist.model.longrun.support import Unsuited, implements
 from abacist.model.network import Network, Table
 from abacist.words import Array
 
 _NO_STOP = -1
-
-
-class Unsuited(Exception):
-    """The decoder cannot go on, and the plain forward pass must take over.
-
-    The network has a part that it does not implement, a query pointed away from the upper hull, a number overflowed,
-    or the table of positions may run out.
-    """
 
 
 class Decoder:

@@ -8,8 +8,7 @@ import numpy as np
 
 from abacist.model.engine import LONG, Engine
 from abacist.model.forward import Reader
-from abacist.model.longrun import decoder
-from abacist.model.longrun.support import supports
+from abacist.model.longrun.support import Unsuited, supports
 from abacist.model.thinking import think
 from abacist.words import Array
 
@@ -35,7 +34,7 @@ def generate(engine: Engine, prompt: Array, stop: int, limit: int) -> Iterator[A
     for stage in _stages(engine, len(prompt), limit):
         if made >= stage.until:
             continue
-        with suppress(decoder.Unsuited):
+        with suppress(Unsuited):
             for chunk in stage.continue_sequence(engine, np.concatenate(history), stop, stage.until - made):
                 history.append(chunk.astype(token_type))
                 made += len(chunk)
@@ -85,6 +84,8 @@ def _continue_plainly(engine: Engine, known: Array, stop: int, limit: int) -> It
 
 
 def _continue_compiled(engine: Engine, known: Array, stop: int, limit: int) -> Iterator[Array]:
+    from abacist.model.longrun import decoder  # it loads numba
+
     running = decoder.Decoder(engine.model.network)
     earlier, last = known[:-1], int(known[-1])
     for start in range(0, len(earlier), LONG):  # in pieces, since the outputs of these tokens are not needed

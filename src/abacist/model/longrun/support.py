@@ -20,6 +20,14 @@ FEATURES = frozenset(
 """What the decoder implements. Besides, a head that is not uniform must be hard, with keys in two dimensions."""
 
 
+class Unsuited(Exception):
+    """The decoder cannot go on, and the plain forward pass must take over.
+
+    The network has a part that it does not implement, a query pointed away from the upper hull, a number overflowed,
+    or the table of positions may run out.
+    """
+
+
 def supports(model: Model) -> bool:
     """Whether the decoder can run the model, and would gain by it. Uniform heads alone take linear time on any path."""
     network = model.network

@@ -15,6 +15,7 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from abacist.host import collect_garbage_rarely
 from abacist.training.sweep.run_folder import Run
 
 # Stop glibc from handing each large tensor back to the system, which costs a page fault for every 4 kB at every step.
@@ -102,6 +103,7 @@ def _reply(process: subprocess.Popen[str]) -> str:
 
 def _serve(slot: int) -> None:
     """The worker's side. It ends at once if the parent does."""
+    collect_garbage_rarely()
     paths = queue.SimpleQueue[str]()
     replies = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)  # whatever a user's task prints goes to standard error
