@@ -8,7 +8,7 @@ from abacist.experiments import length_accuracy, prediction
 from abacist.report.sections import Section, inapplicable
 from abacist.results import Kind, show
 from abacist.sources import Source
-from abacist.sources.abilities import HasMargins, IsProgram
+from abacist.sources.abilities import HasActivations, IsProgram
 from abacist.sources.next_symbols import next_symbols
 from abacist.verification.pair import pair_up
 
@@ -24,7 +24,7 @@ class UsersModel:
     def __init__(
         self, source: Source, model: Source, where: Source | None, max_length: int | None, thorough: bool
     ) -> None:
-        if not isinstance(model, HasMargins):
+        if not isinstance(model, HasActivations):
             raise AbacistError(f"{model.name} is not a model of a language. Give a card, or a model's folder.")
         if model.kind is Kind.NEXT_SYMBOLS and source.kind is Kind.TRUTH:
             source = next_symbols(source, f"next:{source.name}")

@@ -183,6 +183,12 @@ class HasStates(Protocol):
         """A number at each position. Two prefixes with one number have the same results whatever follows."""
 
 
+@runtime_checkable
+class MayLackEnd(Protocol):
+    is_silent_on_end: bool
+    """Whether it gives next symbols, and has no output for whether the word may end."""
+
+
 class Prefixes(Protocol):
     """Words of one length that a model has read so far."""
 

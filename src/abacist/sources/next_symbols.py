@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Iterable, Sequence
 from typing import Protocol, runtime_checkable
 
@@ -12,7 +13,7 @@ from abacist.logic import Program, count, eq, letter
 from abacist.logic.builtins import builtin
 from abacist.logic.regular.automaton import Automaton
 from abacist.logic.regular.characters import CharacterSet
-from abacist.results import END, Kind, next_symbol_sets
+from abacist.results import END, Kind, NextSymbols, as_array, next_symbol_sets
 from abacist.sources.domain import Domain
 from abacist.sources.program_source import ProgramSource
 from abacist.sources.regular_source import RegularSource
@@ -29,6 +30,9 @@ class KnowsNextSymbols(Protocol):
 
     def allowed(self, words: Words) -> Array:
         """The results as a Boolean matrix: a row for each position, a column for each symbol, and one for the end."""
+
+    def without_end(self) -> Source:
+        """The same source, but that its sets never hold the end."""
 
 
 def next_symbols(source: Source, name: str) -> Source:
@@ -50,11 +54,21 @@ def allowed_by_state(automaton: Automaton) -> Array:
     return np.column_stack((np.array(live)[np.array(automaton.moves)], automaton.accepting))
 
 
-class RegularNext(Source):
-    """A prefix can be extended if its state is live, which means that an accepting state can be reached."""
+class _Next(Source):
+    """Its result at each position is one of a few sets."""
 
     kind = Kind.NEXT_SYMBOLS
     causal = True
+    _sets: Array
+
+    def without_end(self) -> Source:
+        changed = copy.copy(self)
+        changed._sets = as_array(NextSymbols(allowed - {END}) for allowed in self._sets)
+        return changed
+
+
+class RegularNext(_Next):
+    """A prefix can be extended if its state is live, which means that an accepting state can be reached."""
 
     def __init__(self, given: RegularSource, name: str) -> None:
         self.name = name
@@ -119,11 +133,8 @@ class RegularNext(Source):
         return 60
 
 
-class DyckNext(Source):
+class DyckNext(_Next):
     """A bracket can always open. One can close, or else the word can end, according to whether any is open."""
-
-    kind = Kind.NEXT_SYMBOLS
-    causal = True
 
     def __init__(self, language: Source, name: str) -> None:
         self.name = name

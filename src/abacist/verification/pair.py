@@ -6,11 +6,11 @@ source spells, and one more for each class of symbols that they cannot tell apar
 
 from dataclasses import dataclass
 
-from abacist.errors import AbacistError, option
+from abacist.errors import AbacistError, option, shorten
 from abacist.logic.regular.characters import other_classes
 from abacist.results import Kind
 from abacist.sources import Domain, Source
-from abacist.sources.abilities import Adapts, HasModel, IsProgram, RunsMachine, reads_prefixes
+from abacist.sources.abilities import Adapts, HasModel, IsProgram, MayLackEnd, RunsMachine, reads_prefixes
 from abacist.sources.domain import Promise
 from abacist.words import Alphabet, Array, Words
 
@@ -23,8 +23,8 @@ class Pair:
     """What is searched. Its alphabet is closed."""
     description: str
     """The words that a verdict speaks of."""
-    left_out: tuple[str, ...]
-    """Symbols that one source spells and the other cannot read."""
+    notes: tuple[str, ...]
+    """Sentences on what the comparison leaves out, without having been asked to."""
     own_symbols: tuple[frozenset[str], frozenset[str]]
     """The symbols that are known to be meant for each source: those declared, or else those that it spells."""
     guides: tuple[object, ...]
@@ -47,6 +47,8 @@ def pair_up(
         shown = searched = alphabet
     else:
         shown, searched = _shared(readers)
+    if not searched.symbols and all(source.domain.alphabet.open for source in readers):
+        raise AbacistError(f"they have no symbol in common that they spell. Give some with {option('alphabet')}.")
     if not searched.symbols:
         raise _no_words(readers)
     own_symbols = frozenset(a.domain.alphabet.symbols), frozenset(b.domain.alphabet.symbols)
@@ -67,6 +69,15 @@ def pair_up(
         raise _no_words(readers)
     if a.kind is not b.kind:
         raise AbacistError(f"{a.name} gives {a.kind.value} and {b.name} gives {b.kind.value}: they cannot be compared.")
+    notes = []
+    if max_length is not None and longest != max_length:
+        notes.append(f"No word is longer than {longest:,}, since one of them reads no more")
+    if any(isinstance(source, MayLackEnd) and source.is_silent_on_end for source in (a, b)):
+        a = _without_end(a)
+        b = _without_end(b)
+        notes.append("The card has no `end`, so whether a word may end is left out")
+    if left_out and not alphabet:
+        notes.append(f"Only one of them reads {shorten(' '.join(left_out))}, so that is left out")
     promises = _distinct(a.domain.promises + b.domain.promises)
     guides: list[object] = [a, b, *promises]
     if where:
@@ -80,7 +91,7 @@ def pair_up(
         b,
         Domain(searched, shortest, longest, tuple(promises)),
         str(Domain(shown, shortest, longest, tuple(promises))),
-        () if alphabet else tuple(left_out),
+        tuple(notes),
         own_symbols,
         tuple(guides),
     )
@@ -139,6 +150,12 @@ def can_read(source: Source, symbol: str) -> bool:
 
 def adapted(source: Source, alphabet: Alphabet) -> Source:
     return source.over(alphabet) if isinstance(source, Adapts) else source
+
+
+def _without_end(source: Source) -> Source:
+    from abacist.sources.next_symbols import KnowsNextSymbols
+
+    return source.without_end() if isinstance(source, KnowsNextSymbols) else source
 
 
 def _distinct(promises: tuple[Promise, ...]) -> list[Promise]:

@@ -152,8 +152,8 @@ class Trial:
         results: tuple[Result, Result] | None = None,
     ) -> Comparison:
         sentences = [finding, *self.remarks]
-        if self.pair.left_out and verdict != "differ":
-            sentences.append(f"Only one of them reads {shorten(' '.join(self.pair.left_out))}, so that is left out")
+        if verdict != "differ":
+            sentences += self.pair.notes
         evidence = ". ".join(sentences) + ("." if len(sentences) > 1 else "")
         names = self.pair.a.name, self.pair.b.name
         return Comparison(

@@ -11,6 +11,7 @@ import torch
 from tiny_checkpoints import bpe_tokenizer, new_module, plain_logits, tiny_module
 
 import abacist
+from abacist.experiments.users_model import UsersModel
 
 CARD = {"model": '"./gpt2"', "symbols": "{ a = 0, b = 1 }", "before": "[2]", "after": "[3]", "accept": "4"}
 
@@ -144,3 +145,41 @@ def test_without_transformers_the_extra_is_named(folder, monkeypatch):
     monkeypatch.setitem(sys.modules, "transformers", None)
     with pytest.raises(abacist.AbacistError, match=r"abacist\[hf\]"):
         abacist.load(card())
+
+
+def test_a_card_without_end_is_not_held_to_the_end():
+    module = new_module("gpt2")
+    with torch.no_grad():  # every logit is then positive
+        module.transformer.ln_f.weight.zero_()
+        module.transformer.ln_f.bias.fill_(1)
+        module.lm_head.weight.fill_(1)
+    allows_all = abacist.Card(module, symbols={"a": 0, "b": 1}, before=[2], answer="next")
+    found = abacist.verify(allows_all, "next:re:[ab]*a", max_length=5)
+    assert found.verdict == "proved"
+    assert "whether a word may end is left out" in found.evidence
+    assert abacist.verify(allows_all, "next:re:a[ab]*").counterexample == ""
+
+
+def test_a_length_past_the_models_positions_is_not_lowered_in_silence(folder):
+    model = abacist.load(card())
+    assert (
+        f"No word is longer than {model.domain.max_length}"
+        in abacist.verify(model, model, max_length=10**4, effort=0.01).evidence
+    )
+
+
+@pytest.mark.parametrize("symbols", ["{ a = 0, b = 1 }", None])
+def test_a_checkpoint_is_inspected_token_by_token(folder, symbols):
+    model = abacist.load(card(symbols=symbols))
+    tokens = model.prompt("aab").tolist()
+    seen, shorter = model.inspect(["aab", "b"], attention=True)
+    assert seen.outputs[:, 0] == pytest.approx(plain_logits(tiny_module("gpt2"), tokens)[:, 4], abs=1e-5)
+    assert seen.activations.shape == (3, len(tokens), 16)
+    assert seen.attention[0].shape == (2, len(tokens), len(tokens))
+    assert len(shorter.outputs) < len(tokens)
+
+
+def test_a_study_takes_a_card_without_symbols(folder):
+    checked = UsersModel(abacist.load("majority"), abacist.load(card(symbols=None)), None, 6, thorough=False)
+    assert "Your model: accuracy by length" in [section.title for section in checked.sections()]
+    assert "is wrong on" in checked.outcome

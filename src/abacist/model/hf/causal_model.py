@@ -130,7 +130,12 @@ class CausalModel:
             return wanted or _DEFAULT_POSITIONS
         # Past their limit, these two kinds change every position by the length of the longest word in the batch.
         extrapolates = bool(rotary) and rotary.get("rope_type") not in ("longrope", "dynamic")
-        if wanted and wanted > stated and not extrapolates:
+        if wanted and wanted > stated and rotary and not extrapolates:
+            raise AbacistError(
+                f"`positions` cannot be {wanted:,}: past {stated:,}, this kind of rotary scaling makes a word's "
+                "logits depend on the other words of its batch."
+            )
+        if wanted and wanted > stated and not rotary:
             raise AbacistError(f"`positions` cannot be {wanted:,}: this model's encoding of them ends at {stated:,}.")
         return wanted or int(stated)
 

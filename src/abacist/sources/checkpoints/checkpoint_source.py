@@ -16,14 +16,16 @@ from abacist.logic import Program
 from abacist.model.hf import module_hooks
 from abacist.model.hf.causal_model import CausalModel
 from abacist.model.hf.module_reader import ModuleReader
+from abacist.model.inspection import Inspection
 from abacist.model.reader import SequenceReader
-from abacist.results import Kind, NextSymbols, as_array
+from abacist.results import END, Kind, NextSymbols, as_array
 from abacist.sources.abilities import Prefixes
-from abacist.sources.checkpoints.answers import Answer
+from abacist.sources.checkpoints.answers import Allowed, Answer
 from abacist.sources.checkpoints.spelling import PromptLayout, Spelling, Spelt, TokenTable
 from abacist.sources.domain import Domain
+from abacist.sources.inspectable import Inspectable
 from abacist.sources.scores import CachedPrefixes, Scores
-from abacist.sources.source import Facts, Source
+from abacist.sources.source import Facts
 from abacist.tasks.file_formats import FileFormat
 from abacist.words import Array, Word, WordError, Words
 
@@ -65,7 +67,7 @@ class _Edit:
     places: Array
 
 
-class Checkpoint(Source):
+class Checkpoint(Inspectable):
     """It answers after the last token of a word, or of what follows the word."""
 
     file_format: FileFormat | None = None
@@ -79,6 +81,7 @@ class Checkpoint(Source):
         self.answer = answer
         self.kind = answer.kind
         self.more_facts: Facts = {}
+        self.is_silent_on_end = isinstance(answer, Allowed) and END not in answer.symbols
 
     def wrong_length(self, length: int) -> str:
         if isinstance(self.spelling, PromptLayout):
@@ -114,7 +117,7 @@ class Checkpoint(Source):
         if after := self.spelling.after:
             reader = reader.branch()
             state = reader.read(np.tile(after, (len(state), 1)), skip=len(after) - 1)
-        return self.answer.scores(reader, state) if reader.position else self._blank_scores(len(state))
+        return self._answer(reader, state) if reader.position else self._blank_scores(len(state))
 
     def activations(self, words: Words) -> Array:
         places = self.spelling.places(words)
@@ -158,6 +161,25 @@ class Checkpoint(Source):
         outputs = self.network.output_tokens if self.answer.outputs is None else len(self.answer.outputs)
         return self.network.body_weights + outputs * self.network.width
 
+    def _inspect_each(self, words: list[Word], attention: bool) -> list[Inspection]:
+        """Positions are those of the tokens in `prompt`, and outputs are the logits that the answer reads."""
+        inspections = []
+        for tokens in map(self.prompt, words):
+            if not len(tokens):
+                raise AbacistError(self.wrong_length(0))
+            reader = self._reader()
+            outputs = reader.numbers(reader.logits(reader.read(tokens[None])))[0]
+            streams = module_hooks.streams(self.network, tokens[None])[:, 0]
+            patterns = module_hooks.attention(self.network, tokens) if attention else []
+            inspections.append(Inspection(outputs, streams, tuple(patterns), directions=()))
+        return inspections
+
+    def _answer(self, reader: ModuleReader, state: Tensor) -> Scores:
+        try:
+            return self.answer.scores(reader, state)
+        except AbacistError as error:
+            raise AbacistError(f"{self.name}: {error}") from None
+
     def _final_scores(self, words: Words, edit: _Edit | None = None) -> Scores:
         scores = self._blank_scores(len(words))
         for batch in self._batches(words):
@@ -165,7 +187,7 @@ class Checkpoint(Source):
             with self._editing(words, batch, edit) if edit else nullcontext():
                 states = reader.read(batch.tokens, lengths=None if self.answer.writes else batch.lengths)
             last = states[np.arange(len(states)), batch.lengths - 1, None]
-            scores.results[batch.words], scores.margins[batch.words] = self.answer.scores(reader, last)
+            scores.results[batch.words], scores.margins[batch.words] = self._answer(reader, last)
         return scores
 
     def _editing(self, words: Words, batch: _Batch, edit: _Edit) -> AbstractContextManager[None]:
@@ -227,7 +249,7 @@ class PrefixCheckpoint(Checkpoint):
             slots, rows = slots[has_token], rows[has_token]
             reader = self._reader()
             states = reader.read(batch.tokens, lengths=batch.lengths)[rows, places[slots], None]
-            scores.results[slots], scores.margins[slots] = self.answer.scores(reader, states)
+            scores.results[slots], scores.margins[slots] = self._answer(reader, states)
         return scores
 
 

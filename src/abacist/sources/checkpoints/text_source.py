@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from abacist.errors import AbacistError, option
+from abacist.model.inspection import Inspection
 from abacist.results import Kind
 from abacist.sources.checkpoints.card import Card, Token
 from abacist.sources.checkpoints.card_answers import answer_of, room_for_word
@@ -15,6 +16,7 @@ from abacist.sources.checkpoints.checkpoint_source import Checkpoint, checkpoint
 from abacist.sources.checkpoints.text_spelling import TextSpelling
 from abacist.sources.checkpoints.token_lookup import TokenLookup
 from abacist.sources.domain import Domain
+from abacist.sources.inspectable import Inspectable
 from abacist.sources.source import Facts, Source
 from abacist.words import Alphabet, Array, Word, Words
 
@@ -29,7 +31,7 @@ class _WordsWithSource(Words):
     source: Checkpoint
 
 
-class TextCheckpoint(Source):
+class TextCheckpoint(Inspectable):
     """Its tokenizer reads any symbols that it knows. A comparison gives it those of the other source."""
 
     def __init__(self, card: Card, name: str, lookup: TokenLookup) -> None:
@@ -106,6 +108,13 @@ class TextCheckpoint(Source):
     @property
     def cost(self) -> int:
         return self.lookup.model.body_weights
+
+    def prompt(self, word: Word) -> Array:
+        """The token ids that the model reads for a word."""
+        return self._source_for(self.encode([word])).prompt(word)
+
+    def _inspect_each(self, words: list[Word], attention: bool) -> list[Inspection]:
+        return self._source_for(self.encode(words)).inspect_batch(words, attention)
 
     def _source_for(self, words: Words) -> Checkpoint:
         if not isinstance(words, _WordsWithSource):

@@ -24,6 +24,7 @@ from abacist.training.data.length_ranges import MAX_LENGTH, parse_range, parse_r
 from abacist.training.data.pools import balanced, by_length, hold_out, labelled_in, without_labels_of
 from abacist.training.data.sampler import members_and_misses, members_only
 from abacist.training.data.splits import Split
+from abacist.training.data.walks import walk_members
 from abacist.words import Alphabet, Array, Words
 
 POOL = 16_384
@@ -246,7 +247,7 @@ class Language(Pooled):
 
     def _sample(self, lengths: range, count: int) -> Labelled:
         if self.next_symbols:
-            rows = members_only(self.next_symbols.language, lengths, count, _rng_for(lengths))
+            rows = _members(self.next_symbols.language, lengths, count)
             return Labelled.of(rows, np.where(rows > 0, 1, UNLABELLED), start=1)
         rows = _members_and_misses(self.teacher, lengths, math.ceil(count / 2))
         inside = np.pad(rows > 0, ((0, 0), (1, 0)), constant_values=True)
@@ -261,6 +262,12 @@ class Language(Pooled):
 @lru_cache(maxsize=16)
 def _members_and_misses(source: Source, lengths: range, count: int) -> Array:
     return members_and_misses(source, lengths, count, _rng_for(lengths))
+
+
+def _members(language: Source, lengths: range, count: int) -> Array:
+    if isinstance(language, HasAutomaton):
+        return walk_members(language.automaton, language.name, lengths, count, _rng_for(lengths))
+    return members_only(language, lengths, count, _rng_for(lengths))
 
 
 def _rng_for(lengths: range) -> np.random.Generator:
