@@ -69,7 +69,8 @@ def _gpt2_guarantee(built: Construction, model: Model) -> Exactness:
 
 
 def _llama_guarantee(built: Construction, max_activation: int) -> Exactness:
-    dtype, length = str(built.arithmetic), built.max_length or 0
+    dtype = str(built.arithmetic)
+    length = built.max_length or 0
     if built.emissions.partial >= max_activation:
         raise AbacistError(f"this program's constants are too large for Llama's norms. Drop {option('format', 'hf')}.")
     float_types = "float32 or float64" if dtype == "float32" else "float64"

@@ -102,7 +102,9 @@ def _from_file(name: str, alphabet: str | None) -> list[_Question]:
     rows = tables.read_table(text, origin, ["regex"], ["alphabet"]) if is_table else _without_header(text, origin)
     questions = []
     for row in rows:
-        place, regex, own = f"{origin}:{row.line}: ", row.cells["regex"], row.cells["alphabet"]
+        place = f"{origin}:{row.line}: "
+        regex = row.cells["regex"]
+        own = row.cells["alphabet"]
         if not isinstance(regex, str):
             raise AbacistError(f"{place}a regex is text, and not a list.")
         if own and alphabet:

@@ -51,7 +51,8 @@ def _are_tidy(lines: list[str]) -> bool:
     if not text.isascii():
         return False
     codes = np.frombuffer(text.encode(), np.uint8)
-    spaces, blanks = codes == ord(" "), codes <= ord(" ")
+    spaces = codes == ord(" ")
+    blanks = codes <= ord(" ")
     has_stray_space = (spaces[1:] & blanks[:-1]).any() or (blanks[1:] & spaces[:-1]).any()
     has_control_character = np.count_nonzero(codes < ord(" ")) > len(lines) + 1  # besides the newlines put in here
     return not (has_stray_space or has_control_character)

@@ -142,7 +142,8 @@ def _note_broken_promises(source: Source, batch: Words, given: _Input) -> None:
 
 def _note_unsplit_words(source: Source, batch: Words, given: _Input) -> None:
     """With an open alphabet, letters that were not split into symbols pass as one unknown token."""
-    alphabet, lines = source.domain.alphabet, given.words
+    alphabet = source.domain.alphabet
+    lines = given.words
     for position in np.flatnonzero(batch.ids == alphabet.other)[:100].tolist():
         index = batch.owner(position)
         place = position - batch.starts[index] - 1

@@ -57,7 +57,8 @@ def measure(pair: Pair, words: int) -> list[Bin]:
 
 
 def section(title: str, pair: Pair, bins: list[Bin]) -> Section:
-    text = f"The model is tried on {pair.description}. Those are members, near misses and random words."
+    text = f"The model is tried on {pair.description}. "
+    text += "Those are members, near misses, random words and words of long runs, so a usual test set may be easier."
     if _every_prefix_counts(pair):
         text += " A word counts as right only if the answer is right at each of its prefixes."
     caption = "Per cent of words that are right, with Wilson's 95% interval."

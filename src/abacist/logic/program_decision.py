@@ -50,7 +50,8 @@ class ProgramDecision:
             rows = all_words(size, length)
             words = Words.from_rows(rows)
             meant = self.is_meant(words)[words.ends]
-            rows, results = rows[meant], evaluator(words)[0][words.ends][meant]
+            rows = rows[meant]
+            results = evaluator(words)[0][words.ends][meant]
             counts_and_last = np.column_stack((np.sort(rows[:, :-1]), rows[:, -1]))
             with_results = np.column_stack((counts_and_last, results))
             if len(np.unique(with_results, axis=0)) > len(np.unique(counts_and_last, axis=0)):

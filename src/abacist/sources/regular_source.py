@@ -167,7 +167,8 @@ class RegularSource(Source):
 
     @cached_property
     def _narrowed(self) -> RegularSource:
-        automaton, spelled = self.automaton, self._language.spelled
+        automaton = self.automaton
+        spelled = self._language.spelled
         if not (self._classes and spelled):
             return self
         targets = {target for row in automaton.moves for target in row[len(spelled) :]}

@@ -76,7 +76,8 @@ class _Paths:
         choices = {s: [a for a, target in enumerate(self.moves[s]) if target in self.onwards] for s in self.onwards}
         while choices.get(0):
             liking = rng.random(len(self.moves[0])).tolist()
-            state, letters = 0, []
+            state = 0
+            letters = []
             for chance in rng.random(int(max(2, longest) ** rng.random())).tolist():
                 options = choices[state]
                 if not options:

@@ -90,7 +90,8 @@ def short_words(domain: Domain, positions: int) -> Iterator[tuple[int, Words]]:
 
 def _stages(trial: Trial, covered: int) -> Iterator[tuple[Iterator[Words], str]]:
     """The batches of each stage after the short words, and what the evidence calls them."""
-    domain, rng = trial.domain, trial.effort.rng()
+    domain = trial.domain
+    rng = trial.effort.rng()
     longest = int(2 * trial.positions * trial.share) + 2_000
     if domain.max_length is not None:
         longest = min(longest, domain.max_length)
@@ -114,7 +115,8 @@ def _stages(trial: Trial, covered: int) -> Iterator[tuple[Iterator[Words], str]]
 
 def _sample_one_length(trial: Trial) -> Comparison:
     """Typical words, which also measure agreement, and then words in which one symbol dominates."""
-    rng, length = trial.effort.rng(), trial.domain.min_length
+    rng = trial.effort.rng()
+    length = trial.domain.min_length
     positions = SAMPLED_POSITIONS * min(1, SMALL_COST / (trial.pair.a.cost + trial.pair.b.cost))
     count = max(4, int(trial.effort.scale * min(SAMPLES, positions / length)))
     typical = _typical_rows(trial, count, rng)
@@ -126,7 +128,8 @@ def _sample_one_length(trial: Trial) -> Comparison:
     first, second = (source.final_values(trial.for_source(source, batch)) for source in trial.pair.sources)
     meant = trial.domain.keeps_promises(batch)[batch.ends]
     wrong = (first != second) & meant
-    trial.words, trial.longest = int(meant.sum()), length
+    trial.words = int(meant.sum())
+    trial.longest = length
     measured = int(meant[:count].sum())
     agreement = 1 - int(wrong[:count].sum()) / measured if measured else None
     if not wrong.any():

@@ -133,7 +133,8 @@ def _by_invariant(trial: Trial, claim: _Claim) -> str | None:
     """Against an automaton, the program must hold just where that accepts. Two programs must never differ."""
     from abacist.logic.regular.invariants import prove
 
-    alphabet, programs = trial.domain.alphabet, claim.programs
+    alphabet = trial.domain.alphabet
+    programs = claim.programs
     budget = int(_INVARIANT_BUDGET * trial.effort.scale)
     if not programs:
         return None
@@ -166,7 +167,8 @@ def _differs(a: Expr, b: Expr) -> Formula:
 
 def _at_depth_one(trial: Trial, claim: _Claim) -> Comparison | None:
     """Programs of depth 1 see only the letter counts and the last letter, so z3 decides them at all lengths."""
-    alphabet, programs = trial.domain.alphabet, claim.programs
+    alphabet = trial.domain.alphabet
+    programs = claim.programs
     if len(programs) < 2 or claim.size > _SOLVER_NODES or len(alphabet.symbols) > _SOLVER_SYMBOLS:
         return None
     goal = Program.of(claim.promise & _differs(programs[0].result, programs[1].result))

@@ -68,7 +68,8 @@ def depth_one(goal: Expr, alphabet: Alphabet, budget: int) -> list[Run] | None:
     if not _check(solver):
         return None
     # Bisect on the length. No word with fewer than `low` letters before its last one will do.
-    best, low = word_of_model(), 0
+    best = word_of_model()
+    low = 0
     while low < (high := sum(run.length for run in best) - 1):
         middle = (low + high - 1) // 2
         if _check(solver, z3.Sum(list(before.values())) <= middle):

@@ -45,7 +45,8 @@ def compare_machines(trial: Trial) -> Comparison:
 
 def _token_by_token(trial: Trial, a: RunsMachine, b: RunsMachine) -> Comparison:
     """Short runs on many tapes, and then one long run on the machine's own input."""
-    rng, ids = trial.effort.rng(), trial.domain.alphabet.ids
+    rng = trial.effort.rng()
+    ids = trial.domain.alphabet.ids
     count = max(1, int(16 * trial.effort.scale))
     short_steps = min(SHORT_STEPS, trial.effort.max_steps)
     jobs = [(_tapes(len(ids), n, count, rng), short_steps) for n in _TOKEN_LENGTHS if trial.domain.has_length(n)]
@@ -182,7 +183,8 @@ class _ByEnding:
 
     def short_tapes(self) -> Iterator[Array]:
         """Whole lengths, for as long as the budget lasts."""
-        size, left = len(self.trial.domain.alphabet.symbols), self.count
+        size = len(self.trial.domain.alphabet.symbols)
+        left = self.count
         for length in range(self.trial.domain.min_length, 2 * _EVERY_LENGTH + 1):
             left -= size**length
             if (left < 0 and length > 1) or self.steps_left < 0:
@@ -277,7 +279,8 @@ class _ByEnding:
             return _Ending(source, result)
         from abacist.machines.exploring import never_halts
 
-        places, limit = _places(self.trial, source, word), self.trial.effort.max_steps
+        places = _places(self.trial, source, word)
+        limit = self.trial.effort.max_steps
         for steps in dict.fromkeys((min(_FIRST_STEPS, limit), limit)):
             tape = machine_runs.follow(source, places, steps)
             self.steps_left -= tape.steps

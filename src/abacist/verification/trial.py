@@ -82,7 +82,8 @@ class Trial:
 
     def first_difference(self, batches: Iterable[Words], what: str) -> Array | None:
         """One stage of a search. If it finds nothing, the evidence will say how many of `what` it tried."""
-        words_before, longest_before = self.words, self.longest
+        words_before = self.words
+        longest_before = self.longest
         self.longest = 0
         for batch in batches:
             word = self.shortest_difference(batch)

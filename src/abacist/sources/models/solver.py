@@ -84,7 +84,8 @@ class Solver(ModelSource):
         channel = self._thinking.channel if self._thinking else None
         if not isinstance(channel, Latent | Tokens):
             raise AbacistError(f"{self.name} writes down no thoughts.")
-        ops, network = self.engine.ops, self.model.network
+        ops = self.engine.ops
+        network = self.model.network
         written: list[Array] = []
         _, state = read_and_think(ops, network, self.prompt(word)[None], written.append)
         written.append(express(ops, network, state))

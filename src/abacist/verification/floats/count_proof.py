@@ -63,7 +63,8 @@ class _Classes(NamedTuple):
 
 def prove_by_counts(judge: Judge, effort: float, on_length: Callable[[int], None] | None = None) -> CountProof | None:
     """None if the two sources allow no such proof. The judge gets any wrong word, and the length that is covered."""
-    source, table = judge.source, judge.table
+    source = judge.source
+    table = judge.table
     if not (isinstance(source, HasModel) and table.has_results and table.has_all_promises):
         return None
     codec = source.model.codec
