@@ -61,13 +61,15 @@ def quietly() -> Iterator[None]:
 
 @contextmanager
 def muted(library: str) -> Iterator[None]:
-    log = getLogger(library)
-    level = log.level
-    log.setLevel(CRITICAL)
+    """It sets the library's handlers. Setting its logger's level would visit every logger, at each forward pass."""
+    levels = {handler: handler.level for handler in getLogger(library).handlers}
+    for handler in levels:
+        handler.setLevel(CRITICAL)
     try:
         yield
     finally:
-        log.setLevel(level)
+        for handler, level in levels.items():
+            handler.setLevel(level)
 
 
 def find_checkpoint(name: str, base: Path) -> Path:
