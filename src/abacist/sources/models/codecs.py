@@ -11,7 +11,7 @@ from abacist.errors import AbacistError, plural, shorten
 from abacist.machines.machine import Legend
 from abacist.model.network import Network, Tokens
 from abacist.model.reader import SequenceReader
-from abacist.results import END
+from abacist.results import END, next_symbol_sets
 from abacist.sources.scores import Scores, next_symbol_scores, truth_scores
 from abacist.tasks.file_formats import FileFormat
 from abacist.words import Alphabet, Array
@@ -52,8 +52,14 @@ class PositionCodec:
     def outputs(self) -> int:
         return len(self.symbols) + 1 if self.answer == "next" else 1
 
-    def scores(self, logits: Array) -> Scores:
+    def results(self, logits: Array) -> Array:
         """From a row of outputs for each position."""
+        if self.answer == "next":
+            return next_symbol_sets(logits > 0, (*self.symbols, END))
+        return logits[:, 0] > 0
+
+    def scores(self, logits: Array) -> Scores:
+        """The results with their margins."""
         if self.answer == "next":
             return next_symbol_scores(logits, (*self.symbols, END))
         return truth_scores(logits[:, 0])

@@ -42,7 +42,7 @@ class Recogniser(ModelSource):
         self._guide = guide
 
     def values(self, words: Words) -> Array:
-        return self.codec.scores(self.engine.flat_outputs(words)).results
+        return self.codec.results(self.engine.flat_outputs(words))
 
     def scores(self, words: Words) -> Scores:
         outputs = self.engine.flat_outputs(words)
