@@ -61,8 +61,7 @@ def _for_next_symbols(specification: KnowsNextSymbols, layers: int) -> str:
     decisions = [decide(Automaton(automaton.alphabet, automaton.moves, column.tolist())) for column in allowed.T]
     if not all(decision.definable for decision in decisions):
         # A program for the legal prefixes, joined to one that is right on those, would be right on all words.
-        legal = Automaton(automaton.alphabet, automaton.moves, [any(row) for row in allowed.tolist()])
-        if decide(legal).definable:
+        if decide(automaton.prefixes()).definable:
             return NO_DEPTH
         raise AbacistError(
             "no program gives the next symbols after every word. A model is asked only about legal prefixes, which "

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+from abc import abstractmethod
 from collections.abc import Iterable, Sequence
 from typing import Protocol, runtime_checkable
 
@@ -49,8 +50,7 @@ def next_symbols(source: Source, name: str) -> Source:
 
 def allowed_by_state(automaton: Automaton) -> Array:
     """For a minimal automaton: a row for each state, a column for each symbol, and a last one for the end."""
-    # Only one state is not live: it rejects, and every letter leads back to it.
-    live = [automaton.accepting[state] or set(row) != {state} for state, row in enumerate(automaton.moves)]
+    live = automaton.prefixes().accepting
     return np.column_stack((np.array(live)[np.array(automaton.moves)], automaton.accepting))
 
 
@@ -60,6 +60,13 @@ class _Next(Source):
     kind = Kind.NEXT_SYMBOLS
     causal = True
     _sets: Array
+
+    @abstractmethod
+    def values(self, words: Words) -> Array: ...
+
+    def final_values(self, words: Words) -> Array:
+        sets: Array = self.values(words)[words.ends]
+        return sets
 
     def without_end(self) -> Source:
         changed = copy.copy(self)
@@ -78,8 +85,7 @@ class RegularNext(_Next):
         automaton = language.automaton
         self._allowed = allowed_by_state(automaton)
         self._sets = next_symbol_sets(self._allowed, (*automaton.alphabet.symbols, END))
-        prefixes = Automaton(automaton.alphabet, automaton.moves, [any(row) for row in self._allowed.tolist()])
-        promise = RegularSource.of(prefixes, f"prefix of {language.name}")
+        promise = RegularSource.of(automaton.prefixes(), f"prefix of {language.name}")
         alphabet = language.domain.alphabet  # while that is open there are no results, and so nothing to promise
         self.domain = Domain(alphabet, promises=() if alphabet.open else (promise,))
 
@@ -92,10 +98,6 @@ class RegularNext(_Next):
 
     def values(self, words: Words) -> Array:
         sets: Array = self._sets[self.language.states(words)]
-        return sets
-
-    def final_values(self, words: Words) -> Array:
-        sets: Array = self.values(words)[words.ends]
         return sets
 
     def states(self, words: Words) -> Array:
@@ -162,10 +164,6 @@ class DyckNext(_Next):
 
     def _is_open(self, words: Words) -> Array:
         return (self.states(words) > 0).astype(np.intp)
-
-    def final_values(self, words: Words) -> Array:
-        sets: Array = self.values(words)[words.ends]
-        return sets
 
     def named_values(self, words: Words) -> dict[str, Array]:
         return {"height": self.states(words), "next": self.values(words)}

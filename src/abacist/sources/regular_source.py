@@ -146,7 +146,7 @@ class RegularSource(Source):
 
     def has_member_with_prefix(self, prefix: Word) -> bool:
         state = int(self.states(self.encode([prefix]))[-1])
-        return self.automaton.accepting[state] or set(self.automaton.moves[state]) != {state}
+        return self.automaton.is_live(state)
 
     def info(self) -> Facts:
         return {
@@ -172,8 +172,7 @@ class RegularSource(Source):
         if not (self._classes and spelled):
             return self
         targets = {target for row in automaton.moves for target in row[len(spelled) :]}
-        all_dead = all(set(automaton.moves[state]) == {state} and not automaton.accepting[state] for state in targets)
-        if not all_dead:
+        if any(map(automaton.is_live, targets)):
             return self
         return RegularSource.of(over_alphabet(automaton, Alphabet(spelled)), self.name)
 

@@ -7,9 +7,8 @@ import numpy as np
 
 from abacist.comparison import Comparison
 from abacist.errors import AbacistError, plural
-from abacist.logic import Program
 from abacist.sources import Domain, Source
-from abacist.sources.abilities import HasAutomaton, RunsMachine, Samples, guide_of
+from abacist.sources.abilities import HasAutomaton, RunsMachine, Samples
 from abacist.verification.automaton_words import members_and_near_misses
 from abacist.verification.pair import pair_up
 from abacist.verification.shrink import shrink
@@ -72,12 +71,6 @@ def shrunk_difference(trial: Trial, word: Array) -> Comparison:
     return trial.differ(shrink(word, trial.shortest_difference, 30 * trial.positions))
 
 
-def guides_of(trial: Trial) -> list[Program]:
-    """The different programs that show where hard words lie."""
-    guides = filter(None, map(guide_of, trial.pair.guides))
-    return list({guide.result: guide for guide in guides}.values())
-
-
 def short_words(domain: Domain, positions: int) -> Iterator[tuple[int, Words]]:
     """Every word of each length in turn, for as many lengths as fit in `positions`."""
     size = len(domain.alphabet.symbols)
@@ -108,7 +101,7 @@ def _stages(trial: Trial, covered: int) -> Iterator[tuple[Iterator[Words], str]]
             yield batches, "members and near misses of an automaton"
 
     rounds = max(2, int(ROUNDS * max(trial.share, 0.25) * trial.effort.scale))
-    guides = guides_of(trial)
+    guides = trial.pair.guiding_programs()
     batches = boundary_words(guides, domain.alphabet, longest, trial.positions, rounds, rng)
     yield batches, "steered and random words" if guides else "random words"
 

@@ -6,11 +6,14 @@ source spells, and one more for each class of symbols that they cannot tell apar
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from abacist.errors import AbacistError, option, shorten
+from abacist.logic import Program
 from abacist.logic.regular.characters import other_classes
 from abacist.results import Kind
 from abacist.sources import Domain, Source
-from abacist.sources.abilities import Adapts, HasModel, IsProgram, MayLackEnd, RunsMachine, reads_prefixes
+from abacist.sources.abilities import Adapts, HasModel, IsProgram, MayLackEnd, RunsMachine, guide_of, reads_prefixes
 from abacist.sources.domain import Promise
 from abacist.words import Alphabet, Array, Words
 
@@ -34,6 +37,11 @@ class Pair:
     def sources(self) -> tuple[Source, Source]:
         return self.a, self.b
 
+    def guiding_programs(self) -> list[Program]:
+        """The different programs that show where hard words lie."""
+        programs = filter(None, map(guide_of, self.guides))
+        return list({program.result: program for program in programs}.values())
+
 
 def pair_up(
     a: Source, b: Source, alphabet: Alphabet | None = None, where: Source | None = None, max_length: int | None = None
@@ -51,22 +59,12 @@ def pair_up(
         raise AbacistError(f"they have no symbol in common that they spell. Give some with {option('alphabet')}.")
     if not searched.symbols:
         raise _no_words(readers)
-    own_symbols = frozenset(a.domain.alphabet.symbols), frozenset(b.domain.alphabet.symbols)
-    spelled = dict.fromkeys(a.domain.alphabet.symbols + b.domain.alphabet.symbols)
-    left_out = [symbol for symbol in spelled if symbol not in searched.ids and symbol not in _not_input(readers)]
-
-    if alphabet:
-        own_symbols = frozenset(alphabet.symbols), frozenset(alphabet.symbols)
-    else:
-        _check_only_declarations_narrow(readers, left_out)
+    own_symbols = frozenset((alphabet or a.domain.alphabet).symbols), frozenset((alphabet or b.domain.alphabet).symbols)
+    left_out = [] if alphabet else _left_out(readers, searched)
 
     readers = [adapted(source, searched) for source in readers]  # how long a word may be can depend on its symbols
     a, b = readers[:2]
-    limits = [limit for limit in (max_length, *(s.domain.max_length for s in readers)) if limit is not None]
-    longest = min(limits, default=None)
-    shortest = max(source.domain.min_length for source in readers)
-    if longest is not None and shortest > longest:
-        raise _no_words(readers)
+    shortest, longest = _shared_lengths(readers, max_length)
     if a.kind is not b.kind:
         raise AbacistError(f"{a.name} gives {a.kind.value} and {b.name} gives {b.kind.value}: they cannot be compared.")
     notes = []
@@ -76,7 +74,7 @@ def pair_up(
         a = _without_end(a)
         b = _without_end(b)
         notes.append("The card has no `end`, so whether a word may end is left out")
-    if left_out and not alphabet:
+    if left_out:
         notes.append(f"Only one of them reads {shorten(' '.join(left_out))}, so that is left out")
     promises = _distinct(a.domain.promises + b.domain.promises)
     guides: list[object] = [a, b, *promises]
@@ -97,7 +95,12 @@ def pair_up(
     )
 
 
-def _check_only_declarations_narrow(readers: list[Source], left_out: list[str]) -> None:
+def _left_out(readers: list[Source], searched: Alphabet) -> list[str]:
+    """The symbols that one side spells and a declared alphabet lacks. Nothing else may narrow a comparison."""
+    a, b = readers[:2]
+    spelled = dict.fromkeys(a.domain.alphabet.symbols + b.domain.alphabet.symbols)
+    not_input = _not_input(readers)
+    left_out = [symbol for symbol in spelled if symbol not in searched.ids and symbol not in not_input]
     for symbol in left_out:
         unable = [source for source in readers if not can_read(source, symbol)]
         if all(source.domain.alphabet.open for source in unable):
@@ -105,6 +108,17 @@ def _check_only_declarations_narrow(readers: list[Source], left_out: list[str]) 
                 f"{unable[0].name} cannot read {symbol!r} as one symbol, and the other source has it. "
                 f"Choose the symbols to compare on with {option('alphabet')}."
             )
+    return left_out
+
+
+def _shared_lengths(readers: list[Source], max_length: int | None) -> tuple[int, int | None]:
+    """The least and the greatest length that all read."""
+    limits = [max_length, *(source.domain.max_length for source in readers)]
+    longest = min((limit for limit in limits if limit is not None), default=None)
+    shortest = max(source.domain.min_length for source in readers)
+    if longest is not None and shortest > longest:
+        raise _no_words(readers)
+    return shortest, longest
 
 
 def _no_words(readers: list[Source]) -> AbacistError:
@@ -176,7 +190,7 @@ class _WholeWords:
         self.domain = source.domain
 
     def values(self, words: Words) -> Array:
-        accepted: Array = words.offsets < 0
+        accepted = np.zeros(len(words.ids), bool)
         results = self.source.final_values(words).tolist()
         for result in results:
             if not isinstance(result, bool):

@@ -15,7 +15,7 @@ from abacist.logic.regular.automaton import Automaton
 from abacist.logic.regular.state_graphs import shortest_path
 from abacist.logic.simplify import alike, join
 from abacist.sources.abilities import HasAutomaton, HasModel, HasProgram, IsProgram
-from abacist.verification.compare import conclude, guides_of, search, shrunk_difference
+from abacist.verification.compare import conclude, search, shrunk_difference
 from abacist.verification.growing import grown_words
 from abacist.verification.trial import Trial
 from abacist.words import Array
@@ -194,7 +194,9 @@ def _at_depth_one(trial: Trial, claim: _Claim) -> Comparison | None:
 
 def _grow(trial: Trial) -> Array | None:
     longest = min(_GROWN_LENGTH, trial.domain.max_length or _GROWN_LENGTH)
-    batches = grown_words(guides_of(trial), trial.domain.alphabet, longest, 3 * trial.positions, trial.effort.rng())
+    batches = grown_words(
+        trial.pair.guiding_programs(), trial.domain.alphabet, longest, 3 * trial.positions, trial.effort.rng()
+    )
     return trial.first_difference(batches, "words grown through the programs' rare cases")
 
 

@@ -114,6 +114,30 @@ class Automaton:
         kept, moves = merge(self.moves, self.accepting)
         return Automaton(self.alphabet, moves, [self.accepting[state] for state in kept])
 
+    def is_trap(self, state: int) -> bool:
+        """Whether every letter leads from `state` back to it.
+
+        >>> abacist.decide("a+", alphabet="ab").automaton.is_trap(0)
+        False
+        """
+        return set(self.moves[state]) == {state}
+
+    def is_live(self, state: int) -> bool:
+        """For a minimal automaton: whether an accepting state can be reached from `state`. Only a trap can fail that.
+
+        >>> abacist.decide("a+", alphabet="ab").automaton.is_live(0)
+        True
+        """
+        return self.accepting[state] or not self.is_trap(state)
+
+    def prefixes(self) -> "Automaton":
+        """For a minimal automaton: the automaton of the words that some member starts with.
+
+        >>> abacist.load(abacist.decide("ab").automaton.prefixes()).accepts("a")
+        True
+        """
+        return Automaton(self.alphabet, self.moves, [self.is_live(state) for state in range(len(self.moves))])
+
     def spell(self, letters: Iterable[int]) -> str:
         """The word with these `letters`, which are indices into the alphabet, as one would type it.
 

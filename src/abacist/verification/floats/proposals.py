@@ -5,8 +5,7 @@ from itertools import cycle
 
 import numpy as np
 
-from abacist.logic import Program
-from abacist.sources.abilities import HasAutomaton, guide_of, reads_prefixes
+from abacist.sources.abilities import HasAutomaton, reads_prefixes
 from abacist.verification.automaton_words import members_and_near_misses
 from abacist.verification.floats.judge import Judge
 from abacist.verification.steer import boundary_words
@@ -26,10 +25,7 @@ class Proposer:
         self.judge = judge
         self.rng = rng
         self.size = len(judge.domain.alphabet.symbols)
-        self.guides: list[Program] = []
-        for guide in filter(None, map(guide_of, judge.pair.guides)):
-            if all(guide.result is not known.result for known in self.guides):
-                self.guides.append(guide)
+        self.guides = judge.pair.guiding_programs()
         self.most_runs = 2 + 2 * max((guide.depth for guide in self.guides), default=3)
         self.kinds = cycle(
             [self._halves, self._shuffled, self._lopsided, self._random, self._pattern, self._lopsided, self._biased]

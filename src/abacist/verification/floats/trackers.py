@@ -70,7 +70,7 @@ class _AutomatonTracker:
 
     def summary(self, state: int) -> Summary:
         accepts = bool(self.automaton.accepting[state])
-        is_trap = set(self.automaton.moves[state]) == {state}
+        is_trap = self.automaton.is_trap(state)
         return Summary(accepts, is_trap and not accepts, state)
 
 
